@@ -1,6 +1,7 @@
 """Examples for the API's description. They run as they stand, on a small simulated cohort."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from models.analyses.table import KINDS
@@ -8,7 +9,9 @@ from models.data.simulation import HORIZON, simulate
 from service.web import wording
 from service.web.forms import STORED_THINGS, variants
 
-PATIENTS, GENES = 60, 8
+PATIENTS = 60
+# The values are simulated. Enrichment needs human genes, at least ten, and five of one set.
+GENES = ["MKI67", "TOP2A", "AURKA", "BIRC5", "PLK1", "IRF7", "MX1", "ISG15", "OAS2", "IFIT1"]
 OUTCOME = {"time": "time", "event": "event", "horizon": HORIZON, "unit": "months"}
 # Path parameters whose names are not those of their ids.
 STANDS_FOR = {"sets": "GENE_SETS_ID", "form": "svg"}
@@ -34,7 +37,7 @@ def _samples(part: str) -> dict[str, Any]:
 def _job(kind: str) -> dict[str, Any]:
     """Little more than a kind needs. One that takes a model needs patients who are new to it."""
     schema = variants(KINDS[kind].request)[0]
-    # The simulated genes are in no built-in gene set.
+    # Two gene sets answer sooner than a built-in collection.
     needed = {*schema["required"], "gene_sets"} & schema["properties"].keys()
     stored = {name: f"{name.upper()}_ID" for name in STORED_THINGS if name in needed}
     data = _samples("test" if "model" in stored else "train")
@@ -44,7 +47,7 @@ def _job(kind: str) -> dict[str, Any]:
 
 
 def _bodies() -> dict[str, dict[str, Any]]:
-    people = simulate(PATIENTS + 1, GENES, effect=1.5)
+    people = replace(simulate(PATIENTS + 1, len(GENES), effect=1.5), features=GENES)
     cohort = people.as_json(slice(PATIENTS), "Simulated example cohort")
     for number, sample in enumerate(cohort["samples"]):
         sample["clinical"]["split"] = "train" if number % 3 else "test"

@@ -4,13 +4,24 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.web.browsing import check_page, refused
+from tests.web.browsing import check_page
 
 
 def test_the_page_fits_a_phone_and_has_no_serious_finding(page, server):
     page.goto(f"{server.url}/docs")
     page.locator(".opblock").first.wait_for()
     check_page(page)
+
+
+def test_an_operation_shows_the_schemas_that_it_refers_to(page, server):
+    page.goto(f"{server.url}/docs")
+    operation = page.locator(".opblock-get", has_text="Read Enrichment")
+    operation.locator(".opblock-summary-control").click()
+    answer = operation.locator(".response[data-code='200']")
+    expect(answer).to_contain_text('"false_discovery_rate"')
+    answer.get_by_role("tab", name="Schema").click()
+    answer.get_by_role("button", name="sets_tested").click()
+    expect(answer).to_contain_text("Those with 5 to 500")
 
 
 def test_every_example_runs_from_top_to_bottom(page, server):
@@ -33,8 +44,5 @@ def test_every_example_runs_from_top_to_bottom(page, server):
         for sample in operation.locator(".example").all_inner_texts():
             assert not re.search(r'"[^"\n]*[~^|`#$%&*]{2}[^"\n]*"', sample)
         operation.locator(".opblock-summary-control").click()
-    # The simulated genes are not human ones, which only enrichment needs.
-    [refusal] = failed.values()
-    assert "no_human_genes" in refusal
-    refused(page)
+    assert failed == {}
     expect(page.locator("#failure")).to_be_hidden()

@@ -5,7 +5,7 @@ from models.analyses.table import KINDS
 
 def test_every_example_of_the_api_docs_runs(api):
     paths = api.read("/openapi.json")["paths"]
-    gmt = "First\t\tGENE1\tGENE2\tGENE3\nLast\t\tGENE4\tGENE5\tGENE6\tGENE7\n"
+    gmt = "Cell cycle\t\tMKI67\tTOP2A\tAURKA\nInterferon\t\tIRF7\tMX1\tISG15\tOAS2\n"
     ids = {"GENE_SETS_ID": api.ok(api.post("/v1/gene-sets", files={"file": gmt}))["id"]}
 
     def answers(path):

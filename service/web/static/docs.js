@@ -10,7 +10,7 @@ const MADE_AT = {
 };
 // A job stands for its model, and the others are of that model, so they are forgotten together.
 const OF_ONE_JOB = ["JOB_ID", "MODEL_ID", "PREDICTION_ID", "CALIBRATION_ID"];
-const GENE_SETS = "First genes\t\tGENE1\tGENE2\tGENE3\nLast genes\t\tGENE4\tGENE5\tGENE6\tGENE7\n";
+const GENE_SETS = "Cell cycle\t\tMKI67\tTOP2A\tAURKA\nInterferon\t\tIRF7\tMX1\tISG15\tOAS2\n";
 const ids = {};
 const failure = document.querySelector("#failure");
 let paths;
@@ -83,16 +83,34 @@ async function prepare(request) {
   }
 }
 
+// A part of the description, with each reference replaced by its schema, unless it is within that one.
+function inlined(part, schemas, within = []) {
+  if (Array.isArray(part)) return part.map((each) => inlined(each, schemas, within));
+  if (!(part instanceof Object)) return part;
+  const { $ref, ...own } = part;
+  const name = $ref?.split("/").at(-1);
+  if (within.includes(name)) return { title: name, type: "object", ...own };
+  if (name) return inlined({ ...schemas[name], ...own }, schemas, [...within, name]);
+  return Object.fromEntries(Object.entries(own).map(([key, value]) => [key, inlined(value, schemas, within)]));
+}
+
 async function show() {
   // Swagger UI makes up random text to fit a pattern.
   const spec = JSON.parse(await (await fetch("/openapi.json")).text(), (key, value) => (key === "pattern" && typeof value === "string" ? undefined : value));
   ({ paths } = spec);
   paths["/v1/models"].post.requestBody.required = false;
+  const resolveSubtree = async (_, path) => ({
+    spec: inlined(path.reduce((part, key) => part[key], spec), spec.components.schemas),
+    errors: [],
+  });
   SwaggerUIBundle({
     spec,
     dom_id: "#api",
     tryItOutEnabled: true,
-    defaultModelsExpandDepth: 0,
+    // Each operation shows its own schemas. A list of them all would be built again at every click.
+    defaultModelsExpandDepth: -1,
+    // Swagger UI's resolver for OpenAPI 3.1 goes through the whole description for each operation.
+    plugins: [{ afterLoad: ({ fn }) => (fn.resolveSubtree = resolveSubtree) }],
     validatorUrl: null,
     // Colouring a long answer takes seconds.
     syntaxHighlight: false,
