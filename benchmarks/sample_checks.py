@@ -85,7 +85,9 @@ def calibrations(api):
             method: api.run(train, outcome=LABEL, method=method, validation=QUICK)["model"]
             for method in ("auto", "pls")
         }
-        found = api.run(train, "pathways", LABEL, gene_sets=sets, test=test)
+        found = api.run(
+            train, "pathways", LABEL, gene_sets=sets, test=test, standardize_test="separately"
+        )
         models |= {f"pathways, {kind}": found[kind]["model"] for kind in ("single", "pairs")}
         expression, clinical = read_cohort(name)
         chosen = (clinical["split"] == "test").to_numpy()

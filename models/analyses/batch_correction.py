@@ -10,6 +10,7 @@ from models.analyses.repository import Repository
 from models.arrays import Ints
 from models.data.assay import Assay
 from models.data.eligibility import select_analysis_set
+from models.data.outcomes.absent_statuses import as_cohort_holds
 from models.data.outcomes.columns import ClassOutcome, OutcomeColumns
 from models.data.samples import Samples
 from models.errors import InputError
@@ -83,6 +84,7 @@ def correct_batch(repository: Repository, model: str, request: CalibrationReques
     patients: Ints = about.patient_index[rows]
     if request.outcome:
         outcome = completed_outcome(request.outcome, stored.card.outcome)
+        outcome = as_cohort_holds(outcome, about, stored.card.outcome)
         like = replace(stored.locked.variables, covariates=())
         analysis_set = select_analysis_set(about, data, outcome, like=like)
         _require_same_horizon(analysis_set.outcome_columns, stored.card.outcome)

@@ -4,7 +4,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
+from models.analyses.repository import Repository
 from models.analyses.request import JobRequest
+from models.data.outcomes.absent_statuses import as_each_cohort_holds, named_statuses
 from models.data.outcomes.columns import CensoredOutcome, ClassOutcome, OutcomeColumns, outcome_type
 from models.data.outcomes.time_units import conversion
 from models.data.samples import Samples
@@ -47,7 +49,9 @@ class CohortSamples(Samples):
         return _amended(common, self.outcome)
 
 
-def completed_outcome(given: OwnOutcome | None, of_model: OutcomeColumns) -> OutcomeColumns:
+def completed_outcome(
+    given: OwnOutcome | OutcomeColumns | None, of_model: OutcomeColumns
+) -> OutcomeColumns:
     """The outcome that a request gives. One that lacks a time, event or horizon amends the model's."""
     if isinstance(given, ClassOutcome):
         return given
@@ -56,7 +60,7 @@ def completed_outcome(given: OwnOutcome | None, of_model: OutcomeColumns) -> Out
     return _amended(of_model, given)
 
 
-def _amended(common: OutcomeColumns, given: OwnOutcome | None) -> OutcomeColumns:
+def _amended(common: OutcomeColumns, given: OwnOutcome | OutcomeColumns | None) -> OutcomeColumns:
     if given is None:
         return common
     if isinstance(given, ClassOutcome) != isinstance(common, ClassOutcome):
@@ -115,19 +119,23 @@ class CohortListRequest(JobRequest):
         """The samples of the only cohort, or of the first."""
         return Samples(cohort=self.cohorts[0].cohort, where=self.cohorts[0].where)
 
-    def each_cohort(self, common: OutcomeColumns | None = None) -> list[Self]:
+    def each_cohort(
+        self, repository: Repository, of_model: OutcomeColumns | None = None
+    ) -> list[Self]:
         """The same request for each cohort alone, with that cohort's whole outcome.
 
-        `common` stands in for the request's `outcome`.
+        `of_model` is the outcome of a stored model, which completes the request's.
         """
+        common = completed_outcome(self.outcome, of_model) if of_model else self.outcome
+        outcomes = [item.outcome_given(common) for item in self.cohorts]
+        if any(map(named_statuses, outcomes)):
+            annotations = [repository.annotation(item.cohort) for item in self.cohorts]
+            outcomes = as_each_cohort_holds(outcomes, annotations, of_model)
         return [
             self.model_copy(
-                update={
-                    "data": Samples(cohort=item.cohort, where=item.where),
-                    "outcome": item.outcome_given(common or self.outcome),
-                }
+                update={"data": Samples(cohort=item.cohort, where=item.where), "outcome": outcome}
             )
-            for item in self.cohorts
+            for item, outcome in zip(self.cohorts, outcomes, strict=True)
         ]
 
     def inputs(self) -> list[str]:

@@ -40,6 +40,11 @@ class QcFailure:
     """The same for all samples with this code."""
     detail: str
 
+    @property
+    def cause(self) -> str:
+        """The first sentence of `detail`, without the remedy that follows."""
+        return self.detail.split(". ")[0].removesuffix(".") + "."
+
 
 def scale_in_words(model: LockedModel) -> str:
     """The scale of the training cohort's uploaded values, as a phrase for a message."""

@@ -172,7 +172,7 @@ def _per_unit(hazard: Hazard, spread: Floats) -> Hazard:
 
 
 AnyRiskMap: TypeAlias = RiskMap | RiskCurve
-"""A curve for a time to an event; a logistic map for classes, pathways and models of format 1."""
+"""A curve for a time to an event; a logistic map for classes and for models of format 1."""
 
 
 def risks_at_stated_times(

@@ -78,11 +78,11 @@ def test_a_stored_model_makes_the_svms_own_calls(api, result, simulated, family)
 
 
 def test_test_samples_change_no_choice_and_no_probability(api, cohort, sets, simulated, result):
-    scrambled = replace(simulated, values=np.roll(simulated.values, 10, axis=0) + 4)
+    scrambled = replace(simulated, values=np.roll(simulated.values, 10, axis=0))
     other = {"cohort": api.upload(scrambled, slice(150, None))}
     again = api.run(cohort, "pathways", CLASSES, gene_sets=sets, test=other, **QUICK)
     assert choices(again) == choices(result)
-    assert "another lab" in again["notices"][0]
+    assert again["single"]["evidence"]["auc"] != result["single"]["evidence"]["auc"]
     before, after = (predictions(api, r["pairs"]["model"], simulated) for r in (result, again))
     assert [each["probability"] for each in before] == [each["probability"] for each in after]
 
@@ -129,7 +129,8 @@ def test_a_c_too_small_to_select_anything_gives_empty_results_with_reasons(api, 
 
 
 def test_the_suggested_stop_ignores_the_test_samples(api, cohort, simulated, new_patients):
-    other = {"cohort": api.upload(replace(simulated, values=-simulated.values), slice(120, None))}
+    scrambled = replace(simulated, values=np.roll(simulated.values, 10, axis=0))
+    other = {"cohort": api.upload(scrambled, slice(150, None))}
     a, b = (api.run(cohort, "ifr", CLASSES, test=t, iterations=None) for t in (new_patients, other))
     assert a["validation"] == b["validation"]
     assert a["iterations"][0]["test_accuracy"] != b["iterations"][0]["test_accuracy"]

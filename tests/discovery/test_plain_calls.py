@@ -1,9 +1,14 @@
 """Each analysis as a function of arrays, with no database."""
 
+from dataclasses import replace
+
+import numpy as np
 import pytest
+from lifelines import KaplanMeierFitter
 
 from models.analyses import serial
 from models.data.genes.gene_sets import GeneSets
+from models.errors import InputError
 from models.hashing import content_hash
 from models.scoring.model_file import encode
 from service.formats.cohort import cohort_from_arrays
@@ -66,3 +71,49 @@ def test_pathways_ranks_the_planted_set_first_and_returns_its_model(cohorts):
     result, models = serial.pathways(cohorts, GeneSets(SETS), options)
     assert result.single.ranking[0].name == "programme 1"
     assert models[result.single.model].model.card.evidence == result.single.evidence
+
+
+def rescaled(cohorts, change, rows=slice(None)):
+    values = cohorts["new"].values.copy()
+    values[rows] = change(values[rows])
+    return {**cohorts, "new": replace(cohorts["new"], values=values)}
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (np.exp2, "unlogged"),
+        (lambda logs: logs * np.log(2), "natural logs"),
+        (lambda logs: logs + 1, "raised or lowered"),
+        (lambda logs: (logs - logs.mean(axis=0)) / logs.std(axis=0), "z-scores"),
+    ],
+)
+def test_test_samples_on_another_scale_are_refused_with_the_cause(cohorts, change, cause):
+    both = rescaled(cohorts, change)
+    with pytest.raises(InputError, match=f"{cause}.*standardize_test"):
+        serial.feature_removal(both, ON_NEW_PATIENTS)
+    with pytest.raises(InputError, match=cause):
+        serial.pathways(both, GeneSets(SETS), ON_NEW_PATIENTS)
+
+
+def test_a_minority_of_test_samples_on_another_scale_is_warned_of(cohorts):
+    both = rescaled(cohorts, np.exp2, slice(20))
+    found = serial.feature_removal(both, {**ON_NEW_PATIENTS, "stop_splits": 1}).findings
+    texts = {finding.code: finding.text for finding in found}
+    assert texts["test_samples_unlike_training"].startswith("20 of the 80 test samples")
+
+
+def test_a_pathway_models_risk_curve_has_the_training_patients_risks(cohorts):
+    options = {**ON_NEW_PATIENTS, "outcome": CENSORED | {"times": [12, 60]}}
+    result, models = serial.pathways(
+        cohorts, GeneSets(SETS), options | {"trials": 4, "baselines": False}
+    )
+    assert [at.time for at in result.single.evidence.by_time] == [12, 36, 60]
+    model, first = models[result.single.model].model.locked, cohorts["first"]
+    time, event = (np.array(first.annotation.clinical[name], float) for name in ("time", "event"))
+    observed = 1 - KaplanMeierFitter().fit(time, event).predict([12, 36, 60])
+    scores = model.scores(first.values, np.empty((120, 0)))
+    risks = model.risk_map.with_intervals(scores, None)[..., 1]
+    # One standard error of those rates is about 0.045.
+    assert risks.mean(axis=0) == pytest.approx(observed.to_numpy(), abs=0.04)
+    assert (risks[scores.argmax()] > 1.5 * risks[scores.argmin()]).all()

@@ -2,6 +2,7 @@
 
 import pytest
 
+from models.errors import InputError
 from service.formats.gene_sets.read import read_gmt, read_ontology
 from service.formats.geo import by_key
 from tests.formats.files import GAF, OBO, SERIES, delimited, file, read
@@ -74,3 +75,30 @@ def test_symbols_in_a_gct_description_are_kept_and_sentences_are_not():
     symbols = read(content.format("TP53", "ESR1")).annotation.symbols
     assert symbols == {"201746_at": ("TP53",), "205225_at": ("ESR1",)}
     assert not read(content.format("tumor protein p53", "na")).annotation.symbols
+
+
+@pytest.mark.parametrize("remarks", [("checked", "checked"), ("Remarks", "see Smith 2019")])
+def test_remarks_beside_gene_sets_are_left_out_with_a_notice(remarks):
+    sets = {"UP": ("TP53", "ESR1", "C1orf43"), "DOWN": ("MYC", "EGFR", "KRAS")}
+    lines = [[name, "na", *genes] for name, genes in sets.items()]
+    gmt = [[*line, remark] for line, remark in zip(lines, remarks, strict=True)]
+    gmx = list(zip(*lines, ["By Ann", "", *remarks, ""], strict=True))
+    for rows in (gmt, gmx):
+        found = read_gmt(file(delimited(rows, "\t")))
+        assert found.sets == sets
+        assert f'"{remarks[1]}" as remarks' in found.notices[0]
+
+
+def test_genes_that_are_written_like_words_are_no_remarks():
+    for last, others in (("Lyz", "Trp53\tCd4"), ("white", "hh\twg"), ("myc", "TP53\tESR1")):
+        assert read_gmt(file(f"A\tna\t{others}\t{last}\n")).sets["A"][-1] == last
+
+
+def test_members_that_are_no_human_gene_are_counted():
+    found = read_gmt(file("A\tna\tTP53\tMYC\tTODO\nB\tna\tEGFR\tKRAS\tTODO\n"))
+    assert found.notices[0].startswith('1 of the 5 members matched no human gene: "TODO"')
+
+
+def test_a_set_without_a_name_does_not_lose_its_first_gene_to_the_description():
+    with pytest.raises(InputError, match="has no name"):
+        read_gmt(file("A\tna\tTP53\tMYC\n\tna\tEGFR\tKRAS\n"))

@@ -105,7 +105,8 @@ def test_training_patients_leave_a_test_set():
         "b": cohort(LARGE, again(LARGE.values), slice(50, None), name="b{}"),
     }
     options = {"data": {"cohort": "a"}, "test": {"cohort": "b"}, "outcome": {"label": "subtype"}}
-    result = serial.feature_removal(cohorts, options | {"iterations": 1, "stop_splits": 1})
+    options |= {"iterations": 1, "stop_splits": 1, "standardize_test": "separately"}
+    result = serial.feature_removal(cohorts, options)
     assert result.setting.test.n == 40
     assert "training_patients_left_out" in codes(result)
 

@@ -66,6 +66,7 @@ class FeatureRemoval(Analysis[Request, Task, Part, Result]):
 
     def plan(self) -> list[Task]:
         """One removal on all training samples, and the splits that suggest the stop."""
+        self.data.require_like_scale()
         return [
             RemoveFeatures(),
             *map(RemoveOnSplits, self.data.trial_blocks(self.request.stop_splits)),

@@ -14,6 +14,7 @@ from models.data.assay import ADDITIVE
 from models.data.clinical import codes
 from models.data.eligibility import select_analysis_set
 from models.data.genes.identity import GeneIds, Match
+from models.data.outcomes.absent_statuses import as_cohort_holds
 from models.data.outcomes.reading import OutcomeReading, describe_outcome
 from models.data.resampling.train_test_split import held_out_quarter, patients_by_class
 from models.data.same_patient.independence import TRAINED_ON
@@ -84,10 +85,11 @@ class DiscoveryRequest(JobRequest):
         ).require_two_classes()
         if not self.test:
             return _withhold(everyone, Seed(self.seed))
+        about = repository.annotation(self.test.cohort)
         test = select_analysis_set(
-            repository.annotation(self.test.cohort),
+            about,
             self.test,
-            self.outcome,
+            as_cohort_holds(self.outcome, about, self.outcome),
             self.group_column,
             like=everyone.variables,
         )

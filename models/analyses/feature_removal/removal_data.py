@@ -7,8 +7,9 @@ import numpy as np
 
 from models.analyses.feature_removal.analysis_sets import TrainTestSets
 from models.analyses.feature_removal.independent_test import independent_test
+from models.analyses.feature_removal.locked_classifier import lock_classifier
 from models.analyses.feature_removal.options import RemovalOptions
-from models.analyses.feature_removal.removal import iterations
+from models.analyses.feature_removal.removal import iterations, remove_features
 from models.analyses.feature_removal.results import Iteration, Setting
 from models.analyses.feature_removal.samples import (
     TrainTestSplit,
@@ -22,15 +23,20 @@ from models.errors import InputError
 from models.evidence.conclusions.outcome_copies import outcome_copies
 from models.evidence.loading import loading_findings
 from models.findings import Finding, note, warning
+from models.scoring.checks import QcFailure
+from models.scoring.locked import LockedModel
 from models.scoring.normalisation_text import normalisation_in_words
+from models.scoring.sample_scorer import SampleScorer
+from models.scoring.scorers import LinearScorer
 from models.seed import Seed
 
 # A trial of 30 iterations takes about a second at this many samples² × features.
 WORK_PER_TASK = 400_000_000
 # So that a small cohort's trials are still spread over the workers.
 MOST_TRIALS_PER_TASK = 10
-# A median |z|. That of samples like the training samples is about 0.7.
-FAR_FROM_TRAINING = 1.5
+# Fewer refusals than this share of the test samples are expected of a model from few patients.
+MANY_REFUSED = 0.1
+SEPARATELY = 'If their class mix is like that in training, set `standardize_test` to "separately".'
 # A gap in the positive class's share. This one shifts a gene by a fifth of its class difference.
 UNLIKE_CLASS_MIX = 0.2
 
@@ -77,6 +83,42 @@ class RemovalData:
             separately=self.options.standardize_test == "separately",
         )
 
+    def locked(self, rule: LinearScorer) -> LockedModel:
+        """A classifier of the shared genes' z-scores as a model of the training cohort's values."""
+        variables = self.analysis_sets.training.variables
+        return lock_classifier(
+            self.training, variables, rule, self.split.z_scores, self.shared_gene_index
+        )
+
+    @cached_property
+    def _unlike_training(self) -> list[QcFailure]:
+        """For each test sample that a prediction by the first classifier would refuse, the reason."""
+        if self.analysis_sets.withheld or self.options.standardize_test == "separately":
+            return []
+        if not (first := next(remove_features(self.split.training, self.options), None)):
+            return []
+        scorer = SampleScorer(self.locked(first.solution))
+        reasons = (
+            [each for each in prediction.failures if each.code != "missing_genes"]
+            for prediction in scorer.predict(self.test.expression, self.test.covariates)
+        )
+        return [own[0] for own in reasons if own]
+
+    def require_like_scale(self) -> None:
+        """Refuse test samples that mostly fail a prediction's checks, as a validation does."""
+        if 2 * len(unlike := self._unlike_training) > len(self.test.expression):
+            raise InputError(
+                "wrong_scale",
+                f"{self._how_many_unlike()} {unlike[0].cause} Upload"
+                f" both on one scale. {SEPARATELY}",
+            )
+
+    def _how_many_unlike(self) -> str:
+        return (
+            f"{len(self._unlike_training):,} of the {len(self.test.expression):,} test samples are "
+            "unlike the training samples."
+        )
+
     def setting(self) -> Setting:
         """The classes, the samples and the normalisation, as the result reports them."""
         words = normalisation_in_words(self.split.z_scores.preprocessing.normalisation)
@@ -114,11 +156,8 @@ class RemovalData:
                     "that difference for a batch effect, which lowers test accuracy."
                 )
                 findings.append(warning("unlike_class_mix", text))
-        elif np.median(np.abs(test.z_by_gene)) > FAR_FROM_TRAINING:
-            text = (
-                "The test samples lie far from the training samples, as another lab's do. If their "
-                'class mix is alike, set `standardize_test` to "separately".'
-            )
+        elif len(self._unlike_training) > MANY_REFUSED * len(self.test.expression):
+            text = f"{self._how_many_unlike()} A prediction would refuse them. {SEPARATELY}"
             findings.append(warning("test_samples_unlike_training", text))
         return findings + self._independence
 

@@ -6,12 +6,13 @@ import numpy as np
 
 from models.analyses.analysis import Analysis
 from models.analyses.feature_removal.analysis import Iterations, RemoveFeatures
+from models.analyses.feature_removal.locked_classifier import for_batch
 from models.analyses.feature_removal.removal_data import RemovalData
 from models.analyses.feature_removal.results import Iteration
 from models.analyses.locked_evidence import locked_evidence
 from models.analyses.pathways import baselines, membership, trials
 from models.analyses.pathways.assessment import PathwayAssessment
-from models.analyses.pathways.final_model import for_batch, lock_final_model
+from models.analyses.pathways.final_model import with_risk_map
 from models.analyses.pathways.options import PathwayOptions
 from models.analyses.pathways.ranking import (
     PathwayRanking,
@@ -68,6 +69,7 @@ class Pathways(Analysis[Request, Task, Part, Result]):
 
     def plan(self) -> list[Task]:
         """The penalised baselines, the trials, and one removal on all training samples."""
+        self.data.require_like_scale()
         fits = [FitBaseline("lasso"), FitBaseline("elastic_net")] if self.request.baselines else []
         return [
             *fits,
@@ -177,14 +179,7 @@ class Pathways(Analysis[Request, Task, Part, Result]):
         decisions = trials.held_out_decisions(
             data.trials, ranking.best_genes_by_trial, request.svm_c
         )
-        model = lock_final_model(
-            data.training,
-            trained_on.variables,
-            rule,
-            split.z_scores,
-            data.shared_gene_index,
-            decisions,
-        )
+        model = with_risk_map(data.locked(rule), data.training, decisions)
         tested = for_batch(model, rule, split.held_out_z_scores, data.shared_gene_index)
         scores = tested.scores(data.test.expression, data.test.covariates)
         findings = [SEPARATELY] if request.standardize_test == "separately" else []

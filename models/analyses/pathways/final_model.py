@@ -1,72 +1,42 @@
-"""A ranking's best SVM as a locked model, whose call is the SVM's own."""
+"""The risks of a ranking's best SVM, from the decision values of the trials' validation samples."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from models.analyses.cross_validation.locking import lock
-from models.analyses.feature_removal.samples import ZScores, labelled
-from models.arrays import Floats, Ints
+from models.analyses.cross_validation.procedure import learn_risk_map
+from models.arrays import Floats
 from models.data.outcome import Outcome
 from models.data.study import Study
-from models.data.variables import Variables
 from models.scoring.locked import LockedModel
-from models.scoring.scorers import LinearScorer
+from models.stats.risk_curve import AnyRiskMap
 from models.stats.risk_map import RiskMap, fit_risk_map
 
 
-def _scorer(rule: LinearScorer, z_scores: ZScores, shared_gene_index: Ints) -> LinearScorer:
-    weights = rule.weights * z_scores.inverse_spread[rule.features]
-    return LinearScorer(shared_gene_index[rule.features], weights, np.empty(0), rule.intercept)
+def with_risk_map(model: LockedModel, training: Study, held_out: Floats) -> LockedModel:
+    """The SVM's locked model with its risk curve, or for classes its map to a probability.
 
-
-def lock_final_model(
-    training: Study,
-    variables: Variables,
-    rule: LinearScorer,
-    z_scores: ZScores,
-    shared_gene_index: Ints,
-    held_out: Floats,
-) -> LockedModel:
-    """An SVM as a locked model, whose cut-off is the decision value 0.
-
-    `shared_gene_index` gives the cohort's column for each gene that the SVM could use. `held_out`
-    has each labelled training sample's decision value from the trials, or NaN; the risk map is
-    fitted to those.
+    `held_out` has each labelled training sample's decision value from the trials, or NaN.
     """
-    scorer, size = _scorer(rule, z_scores, shared_gene_index), len(variables.features)
-    normalisation = z_scores.preprocessing.normalisation.among(shared_gene_index, size)
-    model = lock(labelled(training), variables, normalisation, scorer, np.zeros(1), RiskMap(0, 1))
-    scale, curve = model.score_scale, _risk_map(training.outcome, held_out)
-    if not scale.spread.all():
-        # An SVM with no weights still has a side; a spread of 0 would erase it.
-        scale = replace(scale, spread=np.ones(1))
-    # A decision value is mean + spread × score.
-    mean, spread = scale.mean.item(), scale.spread.item()
-    on_scores = RiskMap(curve.intercept + curve.slope * mean, curve.slope * spread)
-    return replace(model, score_scale=scale, cutoffs=scale(np.zeros(1)), risk_map=on_scores)
+    learn = _risk_curve if training.outcome.follow_up else _class_probability
+    return replace(model, risk_map=learn(model, training, held_out))
 
 
-def _risk_map(outcome: Outcome, held_out: Floats) -> RiskMap:
-    """From a decision value to a probability."""
-    decisions = np.zeros(outcome.label.size)
-    decisions[~np.isnan(outcome.label)] = held_out
-    known = ~np.isnan(decisions)
-    decisions, outcome = decisions[known], outcome[known]
-    if outcome.follow_up:
-        return fit_risk_map(decisions, outcome)
+def _risk_curve(model: LockedModel, training: Study, held_out: Floats) -> AnyRiskMap:
+    """Every patient takes part, since leaving out by status would bias the baseline risk."""
+    # Those censored before the horizon trained nothing, so the model's own score of them is held out.
+    scores = model.scores(training.expression, training.covariates)
+    # One that no trial held out gets the training mean, 0.
+    scores[~np.isnan(training.outcome.label)] = np.nan_to_num(model.score_scale(held_out))
+    return learn_risk_map(training, np.arange(scores.size), scores)
+
+
+def _class_probability(model: LockedModel, training: Study, held_out: Floats) -> RiskMap:
+    known = ~np.isnan(held_out)
+    decisions, label = held_out[known], training.outcome.label[known]
     # With each sample's mirror image added, even odds fall where the SVM changes its call.
-    mirrored = Outcome(np.append(outcome.label, 1 - outcome.label))
-    return RiskMap(0.0, fit_risk_map(np.append(decisions, -decisions), mirrored).slope)
-
-
-def for_batch(
-    model: LockedModel, rule: LinearScorer, batch: ZScores, shared_gene_index: Ints
-) -> LockedModel:
-    """The same SVM on a batch's own z-scores."""
-    mean = model.preprocessing.mean.copy()
-    mean[shared_gene_index] = batch.preprocessing.mean
-    preprocessing = replace(model.preprocessing, mean=mean)
-    return replace(
-        model, preprocessing=preprocessing, scorer=_scorer(rule, batch, shared_gene_index)
-    )
+    mirrored = Outcome(np.append(label, 1 - label))
+    slope = fit_risk_map(np.append(decisions, -decisions), mirrored).slope
+    # A decision value is mean + spread × score.
+    scale = model.score_scale
+    return RiskMap(slope * scale.mean.item(), slope * scale.spread.item())

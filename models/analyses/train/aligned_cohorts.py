@@ -25,7 +25,7 @@ class AlignedCohorts:
     """A request's cohorts on the genes that they share, with each patient once."""
 
     def __init__(self, request: TrainRequest, repository: Repository) -> None:
-        sets = select_cohorts(request.each_cohort(), repository)
+        sets = select_cohorts(request.each_cohort(repository), repository)
         values = [repository.expression(part.cohort, part.rows, np.float32) for part in sets.parts]
         columns = sets.columns([np.nansum(each, axis=0) for each in values])
         values = [each.take(own, axis=1) for each, own in zip(values, columns, strict=True)]

@@ -93,14 +93,14 @@ class TrainRequest(CohortListRequest, CrossValidatedRequest):
     def analysis_set(self, repository: Repository) -> AnalysisSet:
         """The samples to analyse. Of several cohorts, repeated patients are still among them."""
         if not self.is_pooled:
-            return self.each_cohort()[0].selected(repository).require_two_classes()
+            return self.each_cohort(repository)[0].selected(repository).require_two_classes()
         if self.validation.fold_column or self.options.transform != "auto":
             raise InputError(
                 "conflicting_options",
                 "`fold_column` and `transform` are for one cohort. Several are folded by cohort, and "
                 "each is normalised by the `assay` of its upload.",
             )
-        sets = select_cohorts(self.each_cohort(), repository)
+        sets = select_cohorts(self.each_cohort(repository), repository)
         return sets.stacked(sets.shared(sets.columns()), self.outcome, self.covariates)
 
     def folds(self, analysis_set: AnalysisSet, default_repeats: int = 1) -> Ints:

@@ -70,7 +70,7 @@ class Request(CohortListRequest):
     def by_cohort(self, repository: Repository) -> Iterator[tuple[str, Self]]:
         """Each cohort's label, which no other has, and the request for that cohort alone."""
         names = [repository.cohort_name(item.cohort) or item.cohort for item in self.cohorts]
-        alone = self.each_cohort(self.whole_outcome(repository))
+        alone = self.each_cohort(repository, repository.model(self.model).card.outcome)
         return zip(distinct_labels(names), alone, strict=True)
 
     def naming(self, label: str) -> AbstractContextManager[None]:
