@@ -1,9 +1,10 @@
 """Array types. A frozen value that holds them can be stored as JSON plus arrays."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any, TypeVar, cast
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 from pydantic import GetPydanticSchema, ValidationInfo
 from pydantic_core import core_schema
 
@@ -43,6 +44,16 @@ def ratio(top: Floats, bottom: Floats) -> Floats:
 def spaced_rows(rows: ArrayT, most: int) -> ArrayT:
     """Every k-th row from the first, with k just large enough to leave no more than `most`."""
     return cast("ArrayT", rows[:: max(1, -(-len(rows) // most))])
+
+
+def row_bytes(values: Floats, dtype: DTypeLike, most: int) -> Iterator[memoryview]:
+    """A matrix's bytes as `dtype`, row after row, in blocks of whole rows of up to `most` bytes.
+
+    A matrix that lies in memory by columns is never copied whole.
+    """
+    step = max(1, most // max(1, values[:1].size * np.dtype(dtype).itemsize))
+    for start in range(0, len(values), step):
+        yield np.ascontiguousarray(values[start : start + step], dtype).data.cast("B")
 
 
 def column_means(values: Floats) -> Floats:

@@ -48,7 +48,7 @@ def infer_assay(values: Floats) -> Assay:
         return "log"
     if _standardised(genes):
         return "z_score"
-    if _cycle_thresholds(genes) and values.shape[1] <= MOST_CT_GENES:
+    if values.shape[1] <= MOST_CT_GENES and _cycle_thresholds(genes):
         return "ct"
     if not (_too_large_for_logs(genes) or _multiplicative(genes)):
         return "log"

@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 from functools import cache
+from itertools import chain
 from typing import Any, TypeVar
 
-import numpy as np
 from pydantic import TypeAdapter
 from pydantic_core import SchemaSerializer, SchemaValidator, from_json, to_json
 
-from models.arrays import Floats
+from models.arrays import Floats, row_bytes
 from models.data.cohort import Annotation
 from models.data.genes.gene_sets import GeneSets
 from models.errors import InputError
-from models.hashing import content_hash
+from models.hashing import content_hash, streamed_hash
 from models.packing import Arrays, read_archive, write_archive
 from models.scoring.stored_schema import FIELDS, FORMAT_VERSION, FROM_FORMAT_1
 
@@ -20,6 +20,8 @@ T = TypeVar("T")
 # What a hash covers is fixed, so that equal uploads have one hash in every format.
 HASHED_OF_COHORT = ("features", "samples", "clinical", "symbols", "patients", "normal_tissue")
 HASHED_OF_GENE_SETS = ("sets", "notices")
+# Affects only speed: some rows of the widest usual matrix, which still fit in the processor's cache.
+BYTES_HASHED_AT_ONCE = 4 * 2**20
 
 
 def encode(value: object) -> bytes:
@@ -55,8 +57,8 @@ def require_known_format(version: int) -> None:
 
 def cohort_hash(annotation: Annotation, expression: Floats) -> str:
     """The content hash of a cohort, whose `expression` is samples × features as uploaded."""
-    matrix = np.ascontiguousarray(expression, "<f8").data.cast("B")
-    return content_hash(_hashed_part(annotation, HASHED_OF_COHORT), matrix)
+    matrix = row_bytes(expression, "<f8", BYTES_HASHED_AT_ONCE)
+    return streamed_hash(chain([_hashed_part(annotation, HASHED_OF_COHORT)], matrix))
 
 
 def gene_sets_hash(sets: GeneSets) -> str:

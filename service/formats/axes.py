@@ -24,6 +24,8 @@ class Axis:
 
     def where(self, keep: Bools | Sequence[bool]) -> "Axis":
         chosen = np.flatnonzero(keep)
+        if len(chosen) == len(self.names):
+            return self
         return Axis(self.positions[chosen], [self.names[at] for at in chosen.tolist()])
 
 

@@ -4,7 +4,8 @@ Chunks are committed one by one and their owner is published last: one long writ
 leases and predictions on SQLite.
 """
 
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
@@ -42,25 +43,44 @@ class Draft:
             each.publish(connection)
 
 
-def write(
-    db: Database, prefix: str, parts: dict[str, bytes | memoryview], job: str | None = None
-) -> str:
+@dataclass(frozen=True)
+class Streamed:
+    """A part whose chunks are made as they are written, so that it is never held whole."""
+
+    size: int
+    chunks: Iterable[memoryview]
+
+    def __len__(self) -> int:
+        return self.size
+
+
+Part = bytes | memoryview | Streamed
+
+
+def _in_chunks(part: Part) -> Iterable[memoryview]:
+    if isinstance(part, Streamed):
+        return part.chunks
+    return (memoryview(part)[at : at + CHUNK_BYTES] for at in range(0, len(part), CHUNK_BYTES))
+
+
+def write(db: Database, prefix: str, parts: Mapping[str, Part], job: str | None = None) -> str:
     """The draft of a `job` is kept for as long as the job is unfinished, and then discarded."""
     db.require_room(sum(map(len, parts.values())))
     blob = records.new_id(prefix)
     with db.writing() as connection:
         _require_unfinished(connection, job)
         connection.execute(insert(blobs).values(id=blob, job=job))
+    committed = time.monotonic()
     with _discarded_on_failure(db, blob):
         for part, content in parts.items():
-            for position, start in enumerate(range(0, len(content), CHUNK_BYTES)):
+            for position, data in enumerate(_in_chunks(content)):
                 if position:
-                    db.give_way()
-                data = memoryview(content)[start : start + CHUNK_BYTES]
+                    db.give_way(time.monotonic() - committed)
                 with db.writing() as connection:
                     _require_unfinished(connection, job)
                     row = {"blob": blob, "part": part, "position": position, "data": data}
                     connection.execute(insert(chunks), row)
+                committed = time.monotonic()
     return blob
 
 

@@ -1,16 +1,18 @@
 """Stored cohorts."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 from sqlalchemy import select
 
-from models.arrays import Floats
+from models.arrays import Floats, row_bytes
 from models.data.assay import Assay, infer_assay
 from models.data.clinical import describe
 from models.data.cohort import Annotation, Cohort, Column
@@ -22,7 +24,10 @@ from service.store import blobs, erasure, models, records, tables
 from service.store.database import Database
 from service.store.resources import Resource
 
-STORED_AS = np.dtype("<f8")
+DOUBLE, SINGLE = np.dtype("<f8"), np.dtype("<f4")
+# A cohort has one of these parts. Single precision is used only where it holds every value exactly,
+# as it does counts, and halves the time to write and to read them.
+MATRIX_PARTS: dict[np.dtype[Any], str] = {DOUBLE: "matrix", SINGLE: "matrix in single precision"}
 MOST_FILES = 3
 # The samples and features that show what a cohort looks like.
 CORNER = 5
@@ -61,8 +66,6 @@ class Source:
 def add(db: Database, cohort: Cohort, name: str | None, source: Source | None = None) -> CohortView:
     source = source or Source()
     about = cohort.annotation
-    by_sample = np.ascontiguousarray(cohort.values, STORED_AS)
-    matrix = by_sample.data.cast("B")
     summary = {
         "n_samples": len(about.samples),
         "n_features": len(about.features),
@@ -76,10 +79,24 @@ def add(db: Database, cohort: Cohort, name: str | None, source: Source | None = 
         "options": dict(source.options),
         "notices": list(cohort.notices),
     }
-    parts: dict[str, bytes | memoryview] = {"annotation": encode(about), "matrix": matrix}
-    row = {"name": name, "summary": summary, "hash": cohort_hash(about, by_sample)}
-    draft = blobs.Draft(blobs.write(db, "cohort", parts), tables.cohorts, row)
-    return get(db, blobs.publish(db, draft))
+    # The hash is worked out while the writing waits for the disk.
+    with ThreadPoolExecutor(1) as beside:
+        hashed = beside.submit(cohort_hash, about, cohort.values)
+        blob = blobs.write(db, "cohort", {"annotation": encode(about), **_matrix(cohort.values)})
+    row = {"name": name, "summary": summary, "hash": hashed.result()}
+    return get(db, blobs.publish(db, blobs.Draft(blob, tables.cohorts, row)))
+
+
+def _matrix(values: Floats) -> dict[str, blobs.Part]:
+    dtype = SINGLE if _fits_single_precision(values) else DOUBLE
+    chunks = row_bytes(values, dtype, blobs.CHUNK_BYTES)
+    return {MATRIX_PARTS[dtype]: blobs.Streamed(values.size * dtype.itemsize, chunks)}
+
+
+def _fits_single_precision(values: Floats) -> bool:
+    # In blocks and in the order of memory, which makes it one quick pass.
+    blocks = np.nditer(values, ["external_loop", "buffered", "zerosize_ok"], buffersize=2**16)
+    return all(((np.asarray(each, SINGLE) == each) | np.isnan(each)).all() for each in blocks)
 
 
 def find_same(db: Database, cohort: Cohort, name: str | None) -> CohortView | None:
@@ -120,15 +137,14 @@ def _annotation(db: Database, cohort: str) -> Annotation:
     return about if about.assay else replace(about, assay=infer_assay(_values(db, cohort, about)))
 
 
-def values(db: Database, cohort: str, dtype: DTypeLike = STORED_AS) -> Floats:
+def values(db: Database, cohort: str, dtype: DTypeLike = DOUBLE) -> Floats:
     """Samples × features."""
     return _values(db, cohort, annotation(db, cohort), dtype)
 
 
-def _values(db: Database, cohort: str, about: Annotation, dtype: DTypeLike = STORED_AS) -> Floats:
+def _values(db: Database, cohort: str, about: Annotation, dtype: DTypeLike = DOUBLE) -> Floats:
     cells, filled = np.empty(len(about.samples) * len(about.features), dtype), 0
-    for chunk in blobs.read_chunks(db, cohort, "matrix"):
-        part = np.frombuffer(chunk, STORED_AS)
+    for part in _matrix_chunks(db, cohort):
         cells[filled : filled + part.size] = part
         filled += part.size
     if filled < cells.size:
@@ -136,13 +152,19 @@ def _values(db: Database, cohort: str, about: Annotation, dtype: DTypeLike = STO
     return cells.reshape(len(about.samples), len(about.features))
 
 
+def _matrix_chunks(db: Database, cohort: str) -> Iterator[Floats]:
+    for dtype, part in MATRIX_PARTS.items():
+        for chunk in blobs.read_chunks(db, cohort, part):
+            yield np.frombuffer(chunk, dtype)
+
+
 def corner(db: Database, cohort: str) -> Floats:
     """The first few samples × features, as many as the first chunk holds."""
     about = annotation(db, cohort)
-    cells = np.frombuffer(next(blobs.read_chunks(db, cohort, "matrix"), b""), STORED_AS)
+    cells = next(_matrix_chunks(db, cohort), np.empty(0))
     width = len(about.features)
     starts = np.arange(0, cells.size - min(CORNER, width) + 1, width)[:CORNER]
-    return cells.take(starts[:, None] + np.arange(min(CORNER, width)))
+    return cells.take(starts[:, None] + np.arange(min(CORNER, width))).astype(DOUBLE)
 
 
 def overview(db: Database, cohort: str) -> SampleOverview:

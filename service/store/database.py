@@ -174,9 +174,9 @@ class Database:
             if room < max(size - reusable, 0) + min(2 * size, SQLITE_LOG_BYTES):
                 raise DiskFullError(f"{size:,} bytes are to be stored, and {room:,} are free")
 
-    def give_way(self) -> None:
-        """Call this between the transactions of a long piece of work."""
-        time.sleep(GIVE_WAY_SECONDS)
+    def give_way(self, passed: float = 0) -> None:
+        """Call this between the transactions of a long piece of work, `passed` seconds after one."""
+        time.sleep(max(GIVE_WAY_SECONDS - passed, 0))
 
     def ping(self) -> None:
         with self.reading() as connection:

@@ -9,13 +9,25 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from service.config import limits
 from service.formats.gene_sets.read import read_gmt, read_ontology
+from service.formats.tables.table import split_rows
+from service.formats.upload import as_text
 from service.schemas.problems import status_of
 from tests.formats.files import GAF, GCT, GCT_13, OBO, SERIES, file, read, refusal, said, workbook
 
 PLAIN = "probe\tA\tB\np1\t1\t2\np2\t3\t4\np3\t5\t6\n"
+
+
+@given(st.text("1é€ \t,;|\n", max_size=30), st.sampled_from("\t,;|"))
+def test_lines_are_split_into_cells_as_python_splits_them(text, separator):
+    rows = split_rows(as_text("table", text.encode()), separator)
+    rows.validate(full=True)
+    lines = text.removesuffix("\n").split("\n")
+    assert rows.to_pylist() == [line.split(separator) for line in lines]
 
 
 def test_geo_characteristics_are_read_by_key_and_contacts_are_not_kept():

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -11,11 +12,13 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sqlalchemy import delete, func, select, text, update
 
+from models.data.cohort import Annotation, Cohort
 from models.errors import InputError
+from models.scoring.model_file import cohort_hash
 from service.config import limits
 from service.config.settings import Settings
 from service.schemas.problems import ConflictError, NotFoundError, QueueFullError
-from service.store import blobs, erasure, jobs, ledger, schema, tables
+from service.store import blobs, cohorts, erasure, jobs, ledger, schema, tables
 from service.store.database import OUTAGES, Database
 from service.store.migrate import migrate
 from tests.support.service import Postgres, until
@@ -116,6 +119,25 @@ def test_a_value_comes_back_whole_however_it_is_chunked(db, monkeypatch, content
     monkeypatch.setattr(blobs, "CHUNK_BYTES", 8)
     blob = blobs.publish(db, draft(db, content))
     assert blobs.read(db, blob, "part") == b"".join(blobs.read_chunks(db, blob, "part")) == content
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize(("last", "width"), [(7, 4), (np.nan, 4), (0.1, 8), (2**24 + 1, 8)])
+def test_a_matrix_takes_single_precision_only_if_nothing_is_lost(
+    db, monkeypatch, last, width, order
+):
+    monkeypatch.setattr(blobs, "CHUNK_BYTES", 500)
+    values = np.array(np.arange(20 * 9).reshape(20, 9), float, order=order)
+    values[-1, -1] = last
+    about = Annotation(tuple("abcdefghi"), tuple(map(str, range(20))), assay="log")
+    stored = cohorts.add(db, Cohort(about, values), None)
+    back = cohorts.values(db, stored.id)
+    assert back.tobytes() == values.tobytes()
+    assert stored.hash == cohort_hash(about, back)
+    assert cohorts.corner(db, stored.id).tolist() == values[:5, :5].tolist()
+    size = select(func.sum(func.length(tables.chunks.c.data))).filter_by(blob=stored.id)
+    with db.reading() as connection:
+        assert connection.scalar(size.where(tables.chunks.c.part != "annotation")) == 180 * width
 
 
 def test_a_value_that_is_being_erased_is_never_read_in_part(db, monkeypatch):

@@ -86,8 +86,7 @@ def repeated_patients(
 def _look_alikes(values: Floats) -> list[Ints]:
     if len(values) <= matching.REFERENCE_NEIGHBOUR:
         return []
-    everything = (values, np.arange(values.shape[1]), None)
-    [logs] = _variable_genes(matching.GENES_CORRELATED_WITHIN, everything)
+    [logs] = _variable_genes(matching.GENES_CORRELATED_WITHIN, (values, slice(None), None))
     pairs = [matching.near_copies(logs)]
     if matching.can_correlate(logs):
         threshold = matching.SAME_PATIENT_CORRELATION_WITHIN
@@ -123,7 +122,9 @@ def same_accession(first: Iterable[str], second: Iterable[str]) -> Ints:
     return np.array(pairs, int).reshape(-1, 2)
 
 
-def _variable_genes(count: int, *cohorts: tuple[Floats, Ints, Assay | None]) -> list[Floats]:
+def _variable_genes(
+    count: int, *cohorts: tuple[Floats, Ints | slice, Assay | None]
+) -> list[Floats]:
     """Of each matrix's given columns, the `count` that vary most in all, on a log scale."""
     # `take` would first copy the whole of a matrix that was read with genes in rows.
     some, transforms = [], []
@@ -135,7 +136,9 @@ def _variable_genes(count: int, *cohorts: tuple[Floats, Ints, Assay | None]) -> 
     logs = (transform(values) for transform, values in zip(transforms, some, strict=True))
     genes = matching.most_variable(count, *logs)
     return [
-        transform(values[:, columns[genes]].astype(np.float32, order="C"))
+        transform(
+            values[:, np.arange(values.shape[1])[columns][genes]].astype(np.float32, order="C")
+        )
         for transform, (values, columns, _) in zip(transforms, cohorts, strict=True)
     ]
 

@@ -61,7 +61,8 @@ def spaced(values: Floats, most: int = SAMPLES_FOR_COMPONENTS) -> Floats:
 
 def centred(values: Floats, means: Floats | None = None) -> Floats:
     """The values less their genes' means (by default their own), and 0 where missing."""
-    differences = (values - (column_means(values) if means is None else means)).astype(np.float32)
+    differences = np.empty_like(values, np.float32)
+    np.subtract(values, column_means(values) if means is None else means, out=differences)
     differences[np.isnan(differences)] = 0
     return differences
 

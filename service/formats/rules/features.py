@@ -52,7 +52,7 @@ def distinct_features(
 ) -> tuple[list[str], Floats]:
     """One column for each id: the sum of its rows for counts and TPM, and else their mean."""
     names = draft.features
-    dates = [name for name in names if _DATE.fullmatch(name)]
+    dates = list(filter(_DATE.fullmatch, names))
     if dates:
         genes = [f"{name} is {_WAS[name]}" for name in dates if name in _WAS]
         notices.append(

@@ -26,10 +26,20 @@ class Table:
 
 def _split(text: str, separator: str) -> pa.Array:
     """pyarrow.csv would pay for every column in every block, and a table may have 250,000."""
-    lines = pa.array(text.split("\n"), pa.string())
     if separator == " ":
+        lines = pa.array(text.split("\n"), pa.string())
         return pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
-    return pc.split_pattern(lines, separator)
+    # Arrow's split_pattern copies the cells one by one, and takes twice as long on short ones.
+    content = f"\n{text}\n".encode()
+    codes = np.frombuffer(content, np.uint8)
+    is_line_end = codes == ord("\n")
+    marks = np.flatnonzero(is_line_end | (codes == ord(separator)))
+    row_offsets = marks.searchsorted(np.flatnonzero(is_line_end)).astype(np.int32)
+    offsets = marks.astype(np.int32)
+    offsets -= np.arange(len(marks), dtype=np.int32)
+    joined = content.translate(None, f"\n{separator}".encode())
+    cells = pa.StringArray.from_buffers(len(marks) - 1, *map(pa.py_buffer, (offsets, joined)))
+    return pa.ListArray.from_arrays(row_offsets, cells)
 
 
 def split_rows(block: Text, separator: str) -> pa.Array:
