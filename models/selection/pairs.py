@@ -1,8 +1,12 @@
 """A test of every pair of 0/1 indicators: does it depend on the class whether the two differ?
 
-Samples are packed in words, one class after the other, so a pair costs a few bit counts.
+Samples are packed in words, one group after the other, so a pair costs a few bit counts. Its
+contrast is n₀d₁ − n₁d₀, where n₁ cases and n₀ controls have d₁ and d₀ in whom the two differ. How
+many of all samples differ needs no outcome, so permutations can count that once. Each then counts
+only its smaller class and the samples without one, and has the larger class by subtraction.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -20,126 +24,186 @@ TILE = 256
 
 
 class PairTest:
-    """The test for one outcome. `indicators` is samples × indicators; `label` is 0, 1 or NaN.
+    """The test of `indicators` (samples × indicators) for `labels` (samples × permutations).
 
-    The variance is that of an even split, its largest, so correlated indicators never inflate z.
+    A label is 0, 1 or NaN. The variance is that of an even split, its largest, so correlated
+    indicators never inflate z.
     """
 
-    def __init__(self, indicators: Bools, label: Floats) -> None:
-        ones, zeros = np.flatnonzero(label == 1), np.flatnonzero(label == 0)
+    def __init__(self, indicators: Bools, labels: Floats) -> None:
+        cases, controls, unknown = labels.T == 1, labels.T == 0, np.isnan(labels.T)
+        swap = (cases.sum(axis=1) > controls.sum(axis=1))[:, None]
+        smaller, larger = np.where(swap, controls, cases), np.where(swap, cases, controls)
+        few, many = smaller.sum(axis=1), larger.sum(axis=1)
         # A contrast is at most n₁n₀, and half as wide a word puts twice as many in a vector.
-        word = np.dtype(np.int16 if ones.size * zeros.size <= np.iinfo(np.int16).max else np.int32)
-        cases, controls = (-(-rows.size // (8 * word.itemsize)) for rows in (ones, zeros))
-        self._tiles = aligned_zeros((-(-indicators.shape[1] // TILE), cases + controls, TILE), word)
-        words = np.zeros((cases + controls, len(self._tiles) * TILE), word)
-        _pack(indicators, ones, words[:cases])
-        _pack(indicators, zeros, words[cases:])
-        self._tiles[:] = words.reshape(len(words), len(self._tiles), TILE).swapaxes(0, 1)
-        self._classes = cases, controls, ones.size, zeros.size
-        self._error = np.sqrt(max(ones.size * zeros.size * (ones.size + zeros.size), 1) / 4)
-        self.z = self._against(0, indicators.shape[1])[: indicators.shape[1]]
-        """Each indicator's largest |z| with an earlier one."""
+        word = np.dtype(np.int16 if (few * many).max() <= np.iinfo(np.int16).max else np.int32)
+        subtracts = bool(larger.sum() > unknown.sum() + len(labels))
+        second, weights = (unknown, (few + many, -few)) if subtracts else (larger, (many, few))
+        self._tiles, words = _packed(indicators, [smaller, second], word)
+        self._groups = np.column_stack([words, *weights])
+        self._everyone = _packed(indicators, [np.full((1, len(labels)), subtracts)], word)[0][0]
+        self._error = np.sqrt(np.maximum(few * many * (few + many), 1) / 4)
+        self.z = self._against(slice(None), 0, indicators.shape[1])[:, : indicators.shape[1]]
+        """Permutations × indicators: each one's largest |z| with an earlier one."""
 
-    def strongest(self, count: int) -> tuple[Ints, Floats]:
+    def strongest(self, permutation: int, count: int) -> tuple[Ints, Floats]:
         """The pairs most associated with the class (pairs × 2), and their falling |z|."""
-        first = largest(self.z, count)
-        first = first[self.z[first] > 0]
-        second = [self._against(at, at + 1, earlier=True)[:at].argmax() for at in first]
-        return np.column_stack([first, np.array(second, int)]), self.z[first]
+        z, own = self.z[permutation], slice(permutation, permutation + 1)
+        first = largest(z, count)
+        first = first[z[first] > 0]
+        second = [self._against(own, at, at + 1, earlier=True)[0, :at].argmax() for at in first]
+        return np.column_stack([first, np.array(second, int)]), z[first]
 
-    def _against(self, start: int, stop: int, *, earlier: bool = False) -> Floats:
-        best = aligned_zeros((len(self._tiles) * TILE,), self._tiles.dtype)
-        found = _largest_contrasts(best, self._tiles, self._classes, int(start), int(stop), earlier)
-        return np.asarray(found / self._error)
+    def _against(self, which: slice, start: int, stop: int, *, earlier: bool = False) -> Floats:
+        tiles = self._tiles[which]
+        best = aligned_zeros((len(tiles), tiles.shape[1] * TILE), tiles.dtype)
+        totals = aligned_zeros((min(stop - start, TILE), TILE), tiles.dtype)
+        packed = tiles, self._groups[which], self._everyone
+        found = _largest_contrasts(best, totals, *packed, int(start), int(stop), earlier)
+        return np.asarray(found / self._error[which, None])
+
+
+def _packed(indicators: Bools, groups: Sequence[Bools], word: np.dtype[Any]) -> tuple[Ints, Ints]:
+    """The bits (permutations × tiles × words × `TILE`), and the words (permutations × groups).
+
+    Each group is permutations × samples, and starts a new word.
+    """
+    members = np.stack(groups, axis=1)
+    words = -(-members.sum(axis=2) // (8 * word.itemsize))
+    shape = len(words), -(-indicators.shape[1] // TILE), int(words.sum(axis=1).max()), TILE
+    tiles = aligned_zeros(shape, word)
+    _pack(indicators, members, tiles)
+    return tiles, words
 
 
 @compiled()
-def _pack(indicators: Bools, rows: Ints, words: Ints) -> None:
-    """Set a bit of `words`, words × indicators, for each of these samples."""
-    width, integer = 8 * words.itemsize, words.dtype.type
-    for place in range(rows.size):
-        word, bits, bit = (
-            words[place // width],
-            indicators[rows[place]],
-            integer(1 << place % width),
-        )
-        for column in range(bits.size):
-            word[column] |= bit if bits[column] else integer(0)
+def _pack(indicators: Bools, members: Bools, tiles: Ints) -> None:
+    width, integer = 8 * tiles.itemsize, tiles.dtype.type
+    for tile, permutation in np.ndindex(tiles.shape[1], len(tiles)):
+        place = 0
+        for group in members[permutation]:
+            for row in range(group.size):
+                if group[row]:
+                    word, bit = (
+                        tiles[permutation, tile, place // width],
+                        integer(1 << place % width),
+                    )
+                    bits = indicators[row, tile * TILE : (tile + 1) * TILE]
+                    for column in range(bits.size):
+                        word[column] |= bit if bits[column] else integer(0)
+                    place += 1
+            place += -place % width
 
 
 @compiled()
 def _largest_contrasts(
     best: Ints,
+    totals: Ints,
     tiles: Ints,
-    classes: tuple[int, int, int, int],
+    groups: Ints,
+    everyone: Ints,
     start: int,
     stop: int,
     earlier: bool,
 ) -> Ints:
-    """Each indicator's largest contrast with one from `start` to `stop`.
+    """Permutations × indicators: each one's largest contrast with one from `start` to `stop`.
 
-    `tiles` is tiles × words × `TILE`. Only those before it count, unless `earlier` ones are wanted.
-    `best` is zeros to work in.
+    Only those before it count, unless `earlier` ones are wanted. `best` and `totals` are zeros to
+    work in. `everyone` is all samples, packed, and has no words if nothing is to be subtracted.
     """
-    found, size = np.zeros(best.size, best.dtype), tiles.shape[1] * TILE
-    for tile in range(len(tiles)):
-        for other in range(start, stop if earlier else min(stop, (tile + 1) * TILE)):
-            if other >= tile * TILE:
-                found[other] = best[other]
-            own = np.uint64(other) // np.uint64(TILE) * size + np.uint64(other) % np.uint64(TILE)
-            _keep_larger(best, tile * TILE, tiles, tile * size, np.int64(own), classes)
+    found, zeros = np.zeros_like(best), np.zeros_like(totals[:1])
+    for tile in range(len(everyone)):
+        end = stop if earlier else min(stop, (tile + 1) * TILE)
+        for first in range(start, end, TILE):
+            others = range(first, min(first + TILE, end))
+            if everyone.size:
+                totals.fill(0)
+                for other in others:
+                    alone = everyone.shape[1], 0, 1, 0
+                    _keep_larger(totals, other - first, zeros, 0, everyone, tile, other, alone)
+            for p in range(len(tiles)):
+                own, words = best[p], tiles[p]
+                both = groups[p, 0], groups[p, 1], groups[p, 2], groups[p, 3]
+                for other in others:
+                    if first == tile * TILE:
+                        found[p, other] = own[other]
+                    _keep_larger(own, tile, totals, other - first, words, tile, other, both)
     return best if earlier else found
 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _keep_larger(
-    _typing: Any, best: Any, at: Any, tiles: Any, tile: Any, own: Any, classes: Any
+    _typing: Any,
+    best: Any,
+    at: Any,
+    totals: Any,
+    row: Any,
+    tiles: Any,
+    tile: Any,
+    other: Any,
+    groups: Any,
 ) -> Any:
-    """Raise a tile of `best` to |n₀ × the cases that differ − n₁ × the controls that do|.
+    """Raise tile `at` of `best` to |w₁d₁ + w₂(t − d₂)|, where t is tile `row` of `totals`.
 
-    `at`, `tile` and `own` are flat positions: in `best`, and of the first words of the tile and of
-    the indicator that it meets. `classes` has the cases' and controls' words, then n₁ and n₀.
+    d₁ and d₂ count the samples of two groups in whom the indicators of `tile` differ from `other`.
+    `tiles` is tiles × words × `TILE`, and `groups` has each group's words, then w₁ and w₂.
     This is written in vectors because numba would count in memory, at a third of the speed.
     """
 
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
-        number = context.get_value_type(tiles.dtype)
+        number, index = context.get_value_type(tiles.dtype), given[1].type
         vector = ir.VectorType(number, TILE)
         zero, first = vector(None), ir.VectorType(ir.IntType(32), TILE)(None)
-        out, words = (
-            context.make_array(signature.args[k])(context, builder, given[k]).data for k in (0, 2)
+        out, start, packed = (
+            context.make_array(signature.args[k])(context, builder, given[k]) for k in (0, 2, 4)
         )
-        case_words, control_words, cases, controls = cgutils.unpack_tuple(builder, given[5])
+        one, two, weight_one, weight_two = cgutils.unpack_tuple(builder, given[7])
         bit_count = cgutils.get_or_insert_function(
             builder.module, ir.FunctionType(vector, [vector]), f"llvm.ctpop.v{TILE}{number}"
         )
 
         def lanes(array: Any, position: Any) -> Any:
-            return builder.bitcast(builder.gep(array, [position]), vector.as_pointer())
+            return builder.gep(builder.bitcast(array.data, vector.as_pointer()), [position])
 
         def spread(value: Any) -> Any:
             return builder.shuffle_vector(
                 builder.insert_element(zero, value, number(0)), zero, first
             )
 
-        def differing(start: Any, stop: Any, weight: Any) -> Any:
-            total = cgutils.alloca_once_value(builder, zero)
-            with cgutils.for_range(builder, stop, start) as loop:
-                row = builder.gep(words, [builder.mul(loop.index, start.type(TILE))])
-                word = spread(builder.load(builder.gep(row, [given[4]])))
-                differ = builder.xor(word, builder.load(lanes(row, given[3]), align=2))
-                counts = builder.call(bit_count, [differ])
-                builder.store(builder.add(builder.load(total), counts), total)
+        def word(of_tile: Any, position: Any) -> Any:
+            size = builder.extract_value(packed.shape, 1)
+            return lanes(packed, builder.add(builder.mul(of_tile, size), position))
+
+        def differing(begin: Any, end: Any, initial: Any, combine: Any, weight: Any) -> Any:
+            total = cgutils.alloca_once_value(builder, initial)
+            with cgutils.for_range(builder, end, begin) as loop:
+                others = word(builder.udiv(given[6], index(TILE)), loop.index)
+                column = builder.urem(given[6], index(TILE))
+                bits = builder.gep(builder.bitcast(others, number.as_pointer()), [column])
+                own = builder.load(word(given[5], loop.index), align=2)
+                counts = builder.call(bit_count, [builder.xor(spread(builder.load(bits)), own)])
+                builder.store(combine(builder.load(total), counts), total)
+                body = builder.block
+            _never_unroll(body.terminator)
             return builder.mul(builder.load(total), spread(builder.trunc(weight, number)))
 
-        def larger(one: Any, other: Any) -> Any:
-            return builder.select(builder.icmp_signed(">", one, other), one, other)
+        def larger(left: Any, right: Any) -> Any:
+            return builder.select(builder.icmp_signed(">", left, right), left, right)
 
-        contrast = builder.sub(
-            differing(case_words.type(0), case_words, controls),
-            differing(case_words, builder.add(case_words, control_words), cases),
+        total = builder.load(lanes(start, given[3]), align=2)
+        contrast = builder.add(
+            differing(one, builder.add(one, two), total, builder.sub, weight_two),
+            differing(index(0), one, zero, builder.add, weight_one),
         )
         size, kept = larger(contrast, builder.sub(zero, contrast)), lanes(out, given[1])
         builder.store(larger(size, builder.load(kept, align=2)), kept, align=2)
 
-    return types.void(best, at, tiles, tile, own, classes), generate
+    return types.void(best, at, totals, row, tiles, tile, other, groups), generate
+
+
+def _never_unroll(branch: Any) -> None:
+    """Mark the loop that this branch repeats. Unrolled, its counts would not fit in the registers."""
+    module = branch.module
+    loop = ir.MDValue(module, [], name=str(len(module.metadata)))
+    loop.operands = loop, module.add_metadata(["llvm.loop.unroll.disable"])
+    branch.set_metadata("llvm.loop", loop)

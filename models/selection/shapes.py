@@ -23,6 +23,8 @@ LARGEST_DEVIATION = 2.0
 CANDIDATES_PER_TEST = 8
 # Fourier terms multiply the pairs, so only the most variable of every so many genes have them.
 FOURIER_ONE_IN = 4
+# Enough to spread the cost of what they share, while their packed copies stay small.
+PERMUTATIONS_PER_PAIR_TEST = 50
 
 
 @dataclass(frozen=True)
@@ -76,8 +78,10 @@ class NonlinearScreen:
         """For each permutation (`labels` is samples × permutations), whether a non-linear test is."""
         critical = _critical(self.design.sd.size + self.fourier_genes.size)
         found = np.asarray(self._shaped(labels, only_largest=True).max(axis=1) > critical)
-        for at in np.flatnonzero(~found):
-            strongest = PairTest(self.indicators, labels[:, at]).z.max(initial=0)
+        rest = np.flatnonzero(~found)
+        for start in range(0, rest.size, PERMUTATIONS_PER_PAIR_TEST):
+            at = rest[start : start + PERMUTATIONS_PER_PAIR_TEST]
+            strongest = PairTest(self.indicators, labels[:, at]).z.max(axis=1, initial=0)
             found[at] = strongest > self.critical_for_pairs
         return found
 
@@ -86,17 +90,18 @@ class NonlinearScreen:
         expression = self.design.expression
         every = np.arange(expression.shape[1])
         gene_of_test = np.concatenate([every, self.fourier_genes])
+        pairs = PairTest(self.indicators, labels)
         return [
             sorted(
                 [
                     *_singles(nonlinear_z, gene_of_test),
                     *_singles(linear_z, every),
-                    *self._pairs(label),
+                    *self._pairs(*pairs.strongest(permutation, CANDIDATES_PER_TEST)),
                 ],
                 key=lambda candidate: -candidate.relative_z,
             )
-            for label, nonlinear_z, linear_z in zip(
-                labels.T, self._shaped(labels), _z(expression, labels), strict=True
+            for permutation, (nonlinear_z, linear_z) in enumerate(
+                zip(self._shaped(labels), _z(expression, labels), strict=True)
             )
         ]
 
@@ -112,8 +117,7 @@ class NonlinearScreen:
         most = LARGEST_DEVIATION * self.design.sd[block]
         return np.asarray(np.minimum(deviations, most.astype(deviations.dtype), out=deviations))
 
-    def _pairs(self, label: Floats) -> list[Candidate]:
-        pairs, z = PairTest(self.indicators, label).strongest(CANDIDATES_PER_TEST)
+    def _pairs(self, pairs: Ints, z: Floats) -> list[Candidate]:
         critical = self.critical_for_pairs
         return [
             Candidate(

@@ -32,7 +32,7 @@ def test_the_pair_test_matches_a_loop_over_the_pairs(samples, count, seed):
         error = np.sqrt((1 / ones.sum() + 1 / zeros.sum()) / 4)
         return abs(differ[ones].mean() - differ[zeros].mean()) / error
 
-    pairs, found = PairTest(indicators, label).strongest(3)
+    pairs, found = PairTest(indicators, label[:, None]).strongest(0, 3)
     assert found.tolist() == pytest.approx([z(pair) for pair in pairs])
     assert found.max(initial=0) == pytest.approx(max(map(z, combinations(range(count), 2))))
 
@@ -48,10 +48,25 @@ def test_every_indicator_meets_every_earlier_one_in_narrow_and_wide_words(count,
     signs = 2.0 * indicators - 1
     agreement = [signs[rows].T @ signs[rows] / rows.sum() for rows in (case, ~case)]
     z = np.abs(agreement[0] - agreement[1]) / np.sqrt(1 / 40 + 1 / controls)
-    test = PairTest(indicators, label)
-    np.testing.assert_allclose(test.z, np.tril(z, -1).max(axis=1, initial=0), atol=1e-12)
-    pairs, found = test.strongest(8)
-    np.testing.assert_allclose(z[tuple(pairs.T)], found)
+    # Three permutations are enough to have the controls by subtraction.
+    for copies in (1, 3):
+        test = PairTest(indicators, np.tile(label[:, None], copies))
+        np.testing.assert_allclose(test.z[-1], np.tril(z, -1).max(axis=1, initial=0), atol=1e-12)
+        pairs, found = test.strongest(copies - 1, 8)
+        np.testing.assert_allclose(z[tuple(pairs.T)], found)
+
+
+@given(st.integers(1, 420), st.sampled_from([0, 0.1, 0.6]), st.integers(0, 99))
+def test_permutations_that_share_a_pair_test_get_what_each_would_alone(samples, unknown, seed):
+    rng = np.random.default_rng(seed)
+    indicators = rng.random((samples, TILE + 9)) < 0.5
+    labels = (rng.random((samples, 6)) < [0, 0.2, 0.5, 0.5, 0.7, 0.9]).astype(float)
+    labels[rng.random(labels.shape) < unknown] = np.nan
+    together = PairTest(indicators, labels)
+    for at in range(6):
+        alone = PairTest(indicators, labels[:, [at]])
+        np.testing.assert_array_equal(together.z[at], alone.z[0])
+        np.testing.assert_array_equal(together.strongest(at, 3)[0], alone.strongest(0, 3)[0])
 
 
 @pytest.mark.parametrize(("shape", "method"), [("ring", "svm"), ("xor", "kernel_pls")])
