@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 from pydantic import JsonValue
 
+from models.analyses.identifiers import Identifiers
 from models.analyses.repository import NewModel, Workspace
 from models.analyses.request import JobRequest
 from models.arrays import Floats
@@ -19,7 +20,7 @@ from models.evidence.results.sample_predictions import SamplePredictions
 from models.fields import Frozen
 from models.scoring.locked import LockedModel
 from models.scoring.stored_model import ModelCard, StoredModel
-from models.scoring.training_samples import training_fingerprints, training_profiles
+from models.scoring.training_samples import training_profiles
 from models.seed import Seed
 
 RequestT = TypeVar("RequestT", bound=JobRequest)
@@ -70,6 +71,7 @@ class Analysis(ABC, Generic[RequestT, TaskT, PartT, ResultT]):
         locked: LockedModel,
         trained_on: AnalysisSet,
         expression: Floats,
+        identifiers: Identifiers,
         assessment: Assessment,
         samples: SamplePredictions,
         *,
@@ -100,10 +102,9 @@ class Analysis(ABC, Generic[RequestT, TaskT, PartT, ResultT]):
             versions={package: version(package) for package in RECORDED_VERSIONS},
             evidence=assessment.evidence,
         )
-        seen, blocks = training_fingerprints(locked, trained_on.samples, expression)
-        shown = trained_on.annotation.gene_ids.shown_symbols
-        symbols = {name: shown[name] for name in locked.variables.features if name in shown}
-        model = StoredModel(card, locked, assessment.curves, symbols, stability, seen, blocks)
+        model = StoredModel(
+            card, locked, assessment.curves, stability=stability, **vars(identifiers)
+        )
         profiles = training_profiles(locked, trained_on.samples, expression)
         new = NewModel(model, samples, name or request.name, trained_on.cohort, profiles)
         return self.workspace.add_model(completed(new))

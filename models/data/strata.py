@@ -96,6 +96,12 @@ class StratumMeans:
         return values
 
 
+def centred_on(values: Floats, strata: Ints, rows: Ints | slice = slice(None)) -> Floats:
+    """A copy of values (n_samples, ...), each less the mean of those `rows` that share its stratum."""
+    centred = values - values[rows].mean(axis=0)
+    return StratumMeans.of(centred[rows], strata[rows]).centre(centred, strata)
+
+
 def centred_within(values: Floats, strata: Ints) -> Floats:
     """A copy of centred values (n_samples, ...) with mean 0 in each stratum."""
     return StratumMeans.of(values, strata).centre(values.copy(), strata)

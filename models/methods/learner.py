@@ -7,12 +7,12 @@ single class or no events gives a constant score, not an error.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from pydantic import JsonValue
 
-from models.arrays import Floats
+from models.arrays import Floats, Ints
 from models.data.outcome import Outcome
 from models.data.training_set import TrainingSet
 from models.scoring.scorers import LinearScorer, Scorer
@@ -26,6 +26,10 @@ class Targets:
     """Samples × permutations."""
     covariates: Floats
     """Permutations × samples × terms, standardised. The genes' test moves them with the outcome."""
+
+    def first(self) -> "Targets":
+        """The first permutation alone."""
+        return Targets(self.outcome[:, :1], self.covariates[:1])
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,17 @@ class Fits(Protocol):
 
 
 Learner = Callable[[Targets], Fits]
+
+
+@runtime_checkable
+class SubsetLearner(Protocol):
+    """A learner whose inner folds share the work that `prepare` did without the outcome."""
+
+    def scores_from(self, targets: Targets, rows: Ints) -> Floats:
+        """All training samples' scores, samples × permutations, from the outcomes of `rows` alone.
+
+        They are measured from the mean score of those rows in each stratum.
+        """
 
 
 @dataclass(frozen=True)

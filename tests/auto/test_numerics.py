@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from models.analyses.cross_validation.procedure import fit
 from models.data.outcome import Outcome
 from models.data.resampling.permutations import as_permutations, shuffled_rows
-from models.methods.ridge import spectrum
+from models.methods.ridge import gram, spectrum
 from models.methods.ridge.basis import learn_basis
 from models.methods.ridge.fit import fit_ridge
 from models.methods.ridge.options import AutoOptions
@@ -107,14 +107,14 @@ def large_cohort(rng, samples, features):
 
 
 def test_a_large_cohort_scores_as_with_the_full_eigendecomposition(monkeypatch):
-    rng, known = np.random.default_rng(0), spectrum.LARGEST_EXACT + 50
+    rng, known = np.random.default_rng(0), gram.LARGEST_EXACT + 50
     expression = large_cohort(rng, known + 300, 1_500)
     expression -= expression[:known].mean(axis=0)
     signal = expression[:known] @ rng.normal(size=1_500)
     responses = np.array([[0], [0.3], [1], [4]]) * signal / signal.std()
     responses += rng.normal(size=responses.shape)
     responses = np.vstack([responses - responses.mean(axis=1, keepdims=True), np.zeros(known)])
-    basis = learn_basis(expression[:known], np.arange(known))
+    basis = learn_basis(expression[:known], np.arange(known), np.zeros(known, int))
     assert basis.spectrum.values.size == spectrum.LEADING
     scores = fit_ridge(basis, responses)(expression[known:])
     assert not scores[:, -1].any()
@@ -123,8 +123,10 @@ def test_a_large_cohort_scores_as_with_the_full_eigendecomposition(monkeypatch):
         alone = fit_ridge(basis, responses[[k]])(expression[known:])[:, 0]
         np.testing.assert_allclose(alone, scores[:, k], atol=ROUNDING * alone.std())
 
-    monkeypatch.setattr(spectrum, "LARGEST_EXACT", known)
-    exact = fit_ridge(learn_basis(expression[:known], np.arange(known)), responses)
+    monkeypatch.setattr(gram, "LARGEST_EXACT", known)
+    exact = fit_ridge(
+        learn_basis(expression[:known], np.arange(known), np.zeros(known, int)), responses
+    )
     for found, expected in zip(scores.T[:4], exact(expression[known:]).T, strict=False):
         assert np.corrcoef(found, expected)[0, 1] > 0.995
     np.testing.assert_allclose(scores.std(0)[1:4], exact(expression[known:]).std(0)[1:4], rtol=0.03)

@@ -72,10 +72,11 @@ def fold_scores(
     study: Study, split: Split, procedure: Procedure, permutations: Permutations
 ) -> HeldOutScores:
     """The test rows' scores and cut-offs under each permutation, without a risk map."""
-    scores = fit(study, split.train, permutations, procedure.options, split.seed).scores(split.test)
+    fitted = fit(study, split.train, permutations, procedure.options, split.seed)
+    scores = fitted.scores(split.test)
     if not procedure.quantiles:
         return HeldOutScores.of(split.test, scores)
-    inner = inner_scores(study, split.train, permutations, procedure.options, split.seed)
+    inner = inner_scores(fitted, split.train, procedure.options, split.seed)
     return HeldOutScores.of(split.test, scores, quantile_cutoffs(inner, procedure.quantiles))
 
 

@@ -14,7 +14,7 @@ from models.data.strata import StratumMeans
 from models.data.study import Study
 from models.data.term_scaling import learn_term_scale, scaled_terms
 from models.data.training_set import TrainingSet
-from models.methods.learner import Fits, Learner, Targets
+from models.methods.learner import Fits, Learner, SubsetLearner, Targets
 from models.methods.table import prepare
 from models.options import MethodOptions
 from models.scoring.scorers import Scorer
@@ -106,9 +106,8 @@ class Fitted:
 
         It shares the preprocessing, and all else that the learner did without the outcome.
         """
-        fits = self.learner(
-            Targets(self.targets.outcome[:, :1], self.targets.covariates[:1, :, :0])
-        )
+        real = self.targets.first()
+        fits = self.learner(Targets(real.outcome, real.covariates[..., :0]))
         expression, terms = self.scaling.inputs(rows)
         scale = Standardisation.of(fits.training_scores(), axis=0)
         return scale(fits.scores(expression, terms[:1, :, :0]))[:, 0]
@@ -191,19 +190,26 @@ def _inner_folds(study: Study, rows: Ints, seed: Seed) -> Ints:
 
 
 def inner_scores(
-    study: Study, rows: Ints, permutations: Permutations, options: MethodOptions, seed: Seed
+    fitted: Fitted, rows: Ints, options: MethodOptions, seed: Seed, *, real_only: bool = False
 ) -> Floats:
-    """The rows' scores (n_rows, n_permutations), each from an inner fit without its patient.
+    """The scores (n_rows, n_permutations) of `fitted`'s rows, each from a fit without its patient.
 
     They are spread as new patients' scores will be, so cut-offs and the risk map come from them.
     """
+    study, permutations, targets = fitted.scaling.study, fitted.scaling.permutations, fitted.targets
+    if real_only:
+        permutations, targets = Permutations.real(len(study.expression)), targets.first()
     fold = _inner_folds(study, rows, seed)
     scores = np.zeros((rows.size, len(permutations.outcome)))
     for k in range(fold.max() + 1 if fold.any() else 0):
-        fitted = fit(
-            study, rows[fold != k], permutations, options.lighter(), seed.child("calibration", k)
-        )
-        scores[fold == k] = fitted.scores(rows[fold == k])
+        held_out, known = fold == k, np.flatnonzero(fold != k)
+        if isinstance(fitted.learner, SubsetLearner):
+            of_all = fitted.learner.scores_from(targets, known)
+            scores[held_out] = Standardisation.of(of_all[known], axis=0)(of_all[held_out])
+        else:
+            inner_seed = seed.child("calibration", k)
+            inner = fit(study, rows[known], permutations, options.lighter(), inner_seed)
+            scores[held_out] = inner.scores(rows[held_out])
     return scores.clip(-FURTHEST_INNER_SCORE, FURTHEST_INNER_SCORE)
 
 
@@ -250,11 +256,11 @@ def fit_with_risk_map(
     The first of any `permutations` must be the real outcome.
     """
     real = Permutations.real(len(study.expression))
-    scores = inner_scores(study, rows, real, procedure.options, seed)
+    fitted = fit(study, rows, permutations or real, procedure.options, seed)
+    scores = inner_scores(fitted, rows, procedure.options, seed, real_only=True)
     risk_map = learn_risk_map(study, rows, scores[:, 0])
     if isinstance(risk_map, RiskMap):
         cutoffs = np.array([risk_map.even_odds])
     else:
         cutoffs = quantile_cutoffs(scores, procedure.quantiles)[0]
-    fitted = fit(study, rows, permutations or real, procedure.options, seed)
     return FitWithRiskMap(fitted, cutoffs, risk_map, scores[:, 0])

@@ -9,6 +9,7 @@ from models.analyses.feature_removal.analysis import Iterations, RemoveFeatures
 from models.analyses.feature_removal.locked_classifier import for_batch
 from models.analyses.feature_removal.removal_data import RemovalData
 from models.analyses.feature_removal.results import Iteration
+from models.analyses.identifiers import Identifiers
 from models.analyses.locked_evidence import locked_evidence
 from models.analyses.pathways import baselines, membership, trials
 from models.analyses.pathways.assessment import PathwayAssessment
@@ -193,6 +194,7 @@ class Pathways(Analysis[Request, Task, Part, Result]):
             model,
             trained_on,
             data.training.expression,
+            Identifiers.of(model, trained_on, data.training.expression),
             assessment,
             predictions,
             method=METHOD[family],

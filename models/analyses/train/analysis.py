@@ -15,6 +15,7 @@ from models.analyses.cross_validation.locking import lock_fit
 from models.analyses.cross_validation.nested import RealFold
 from models.analyses.cross_validation.procedure import FitWithRiskMap, Procedure, fit_with_risk_map
 from models.analyses.cross_validation.stratum_shift import remaining_shift
+from models.analyses.identifiers import Identifiers
 from models.analyses.repository import NewModel, Workspace
 from models.analyses.train import controls
 from models.analyses.train.own_refusals import own_refusals
@@ -48,6 +49,8 @@ from models.evidence.pooling import mean_by, pool
 from models.evidence.results.evidence import RandomSignatures, Source
 from models.evidence.samples import evidence_of
 from models.findings import Finding
+from models.scoring.locked import LockedModel
+from models.scoring.training_cohort import TrainingCohort
 from models.stats.permutation_test import PermutationTest
 
 # Keeps a task of random signatures about as long as the others.
@@ -153,6 +156,7 @@ class Train(Analysis[TrainRequest, Task, Part, Result]):
             final.model,
             analysis_set,
             self.study.expression,
+            final.identifiers,
             assessment,
             samples,
             method=self.procedure.options.method,
@@ -176,10 +180,24 @@ class Train(Analysis[TrainRequest, Task, Part, Result]):
         return self.study
 
     def _final_model(self, final: FitWithRiskMap) -> FinalModel:
-        given = not self.procedure.options.learns_weights
-        model = lock_fit(self.study, self.analysis_set.variables, final, keep_weights=given)
+        options, chosen = self.procedure.options, final.fitted.fits.first().chosen
+        model, cohorts = self._locked(final)
+        findings = (
+            *self._copies_of_outcome(),
+            *self._own_refusals(model, cohorts),
+            *loading_findings(model.normalisation),
+            *signature_findings(options, chosen, model.variables.features),
+        )
+        identifiers = Identifiers.of(model, self.analysis_set, self._as_uploaded())
         shift = remaining_shift(model, self.study)
-        return FinalModel(model, final.fitted.fits.first().chosen, shift)
+        return FinalModel(model, chosen, shift, cohorts, identifiers, findings)
+
+    def _locked(self, final: FitWithRiskMap) -> tuple[LockedModel, tuple[TrainingCohort, ...]]:
+        given = not self.procedure.options.learns_weights
+        return lock_fit(self.study, self.analysis_set.variables, final, keep_weights=given), ()
+
+    def _as_uploaded(self) -> Floats:
+        return self.study.expression
 
     def _completed(self, new: NewModel, final: FinalModel) -> NewModel:
         """The model as it is stored."""
@@ -196,19 +214,15 @@ class Train(Analysis[TrainRequest, Task, Part, Result]):
         return [names[fold] if names else int(fold) + 1 for fold in self.folds[0]]
 
     def _context(self, final: FinalModel) -> EvidenceContext:
-        findings = [*self._copies_of_outcome(), *self._own_refusals(final)]
-        findings += loading_findings(final.model.normalisation)
-        features = final.model.variables.features
-        findings += signature_findings(self.procedure.options, final.chosen, features)
         return EvidenceContext(
             adjust_for=self.request.adjust_for,
             subgroups=self.request.subgroups,
             treatment=self.request.treatment,
-            findings=tuple(findings),
+            findings=final.findings,
         )
 
-    def _own_refusals(self, final: FinalModel) -> list[Finding]:
-        return own_refusals(final.model, self.study.expression)
+    def _own_refusals(self, model: LockedModel, cohorts: Sequence[TrainingCohort]) -> list[Finding]:
+        return own_refusals(model, self.study.expression)
 
     def _copies_of_outcome(self) -> list[Finding]:
         variables = self.analysis_set.variables

@@ -1,5 +1,6 @@
 """`train` on several cohorts: each fold aligns them afresh, and the model has a calibration for each."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,8 +23,9 @@ from models.data.study import Study
 from models.evidence.held_out import CohortRows, EvidenceContext
 from models.findings import Finding, note
 from models.hashing import content_hash
+from models.scoring.locked import LockedModel
 from models.scoring.training_cohort import Baseline, TrainingCohort
-from models.scoring.training_samples import training_fingerprints, training_profiles
+from models.scoring.training_samples import training_profiles
 from models.stats.risk_curve import AnyRiskMap
 from models.stats.risk_map import RiskMap
 
@@ -58,9 +60,9 @@ class PooledTrain(Train):
     def _study_of(self, split: Split) -> Study:
         return self.pool.study(split.train)
 
-    def _final_model(self, final: FitWithRiskMap) -> FinalModel:
-        plain, study, index = super()._final_model(final), self.study, self.pool.cohort_index
-        model, everyone = plain.model, np.arange(index.size)
+    def _locked(self, final: FitWithRiskMap) -> tuple[LockedModel, tuple[TrainingCohort, ...]]:
+        study, index = self.study, self.pool.cohort_index
+        model, everyone = super()._locked(final)[0], np.arange(index.size)
         # Folds measure covariates from their cohort's mean, and the stored model from that of all.
         terms = _filled_by_cohort(study.covariates, model.covariate_scale.mean, index)
         stored = model.scores(study.expression, terms)
@@ -73,7 +75,10 @@ class PooledTrain(Train):
             Baseline(own, _cutoffs(own, cutoffs + shift[index == k][0])) for k, own in maps.items()
         ]
         model = replace(model, risk_map=pooled, cutoffs=_cutoffs(pooled, cutoffs))
-        return replace(plain, model=model, cohorts=self._training_cohorts(baselines))
+        return model, self._training_cohorts(baselines)
+
+    def _as_uploaded(self) -> Floats:
+        return np.vstack([each.expression for each in self.pool.cohorts])
 
     def _training_cohorts(self, baselines: list[Baseline]) -> tuple[TrainingCohort, ...]:
         pool, cohorts = self.pool, []
@@ -93,11 +98,11 @@ class PooledTrain(Train):
             cohorts.append(TrainingCohort(part.cohort, name, digest, *own))
         return tuple(cohorts)
 
-    def _own_refusals(self, final: FinalModel) -> list[Finding]:
+    def _own_refusals(self, model: LockedModel, cohorts: Sequence[TrainingCohort]) -> list[Finding]:
         return [
             of_cohort(cohort.label, found)
-            for cohort, own in zip(final.cohorts, self.pool.cohorts, strict=True)
-            for found in own_refusals(final.model, own.expression, cohort.correction)
+            for cohort, own in zip(cohorts, self.pool.cohorts, strict=True)
+            for found in own_refusals(model, own.expression, cohort.correction)
         ]
 
     def _fold_names(self) -> list[int | str]:
@@ -116,11 +121,11 @@ class PooledTrain(Train):
         )
 
     def _completed(self, new: NewModel, final: FinalModel) -> NewModel:
-        """Exact copies of training samples are known as uploaded, and near ones once calibrated."""
+        """Near copies of training samples are known once calibrated, so profiles are too."""
         locked, samples = final.model, self.analysis_set.samples
-        uploaded = np.vstack([each.expression for each in self.pool.cohorts])
-        seen, blocks = training_fingerprints(locked, samples, uploaded)
-        centred = self.study.expression - locked.preprocessing.mean.astype(uploaded.dtype)
+        centred = self.study.expression - locked.preprocessing.mean.astype(
+            self.study.expression.dtype
+        )
         items = {item.cohort: item for item in self.request.cohorts}
         used = [items[each.cohort].model_dump(mode="json") for each in final.cohorts]
         options = new.model.card.options | {"where": {}, "cohorts": used}
@@ -132,13 +137,7 @@ class PooledTrain(Train):
                 "options": options,
             }
         )
-        model = replace(
-            new.model,
-            card=card,
-            fingerprints=seen,
-            fingerprint_blocks=blocks,
-            cohorts=final.cohorts,
-        )
+        model = replace(new.model, card=card, cohorts=final.cohorts)
         return replace(new, model=model, profiles=training_profiles(locked, samples, centred))
 
 

@@ -6,8 +6,10 @@ from typing import Annotated, Literal, TypeAlias
 from pydantic import Field, JsonValue
 
 from models.analyses.cross_validation.nested import RealFold
+from models.analyses.identifiers import Identifiers
 from models.arrays import Floats
 from models.evidence.pooling import HeldOutScores
+from models.findings import Finding
 from models.scoring.locked import LockedModel
 from models.scoring.training_cohort import TrainingCohort
 
@@ -62,13 +64,16 @@ class FitRandomSignatures:
 
 @dataclass(frozen=True)
 class FinalModel:
-    """The model to store, what its learner chose, and how far a stratum moves its score."""
+    """The model to store, and all that can be said of it before the folds have ended."""
 
     model: LockedModel
     chosen: dict[str, JsonValue]
     stratum_shift: float
-    cohorts: tuple[TrainingCohort, ...] = ()
+    """How far a stratum moves the score."""
+    cohorts: tuple[TrainingCohort, ...]
     """Where there are several."""
+    identifiers: Identifiers
+    findings: tuple[Finding, ...]
     purpose: Literal["model"] = "model"
 
 

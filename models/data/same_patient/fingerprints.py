@@ -29,8 +29,9 @@ def digests(samples: Sequence[str], values: Floats, used: Ints | None = None) ->
 
     The second version is for a short signature, whose genes may come alone.
     """
-    short = used is not None and FEWEST_DISTINCT <= used.size < values.shape[1]
-    versions = [values, values[:, used]] if short else [values]
+    versions = [values]
+    if used is not None and FEWEST_DISTINCT <= used.size < values.shape[1]:
+        versions.append(values.take(used, axis=1))
     return np.array([fingerprints(list(map(_id_if_needed, samples, v)), v) for v in versions])
 
 
@@ -46,8 +47,8 @@ def block_digests(values: Floats, blocks: Ints) -> Ints:
 
 def fingerprints(samples: list[str], values: Floats) -> Ints:
     """A digest of each sample's id and values, from which neither can be read."""
-    rows = values.astype("<f4")
-    pairs = zip(samples, np.nan_to_num(rows, copy=False), strict=True)
+    rows = values.astype("<f4", copy=False)
+    pairs = zip(samples, rows if np.isfinite(rows).all() else np.nan_to_num(rows), strict=True)
     found = (blake2b(name.encode() + row.tobytes(), digest_size=8).digest() for name, row in pairs)
     return np.frombuffer(b"".join(found), "<i8")
 

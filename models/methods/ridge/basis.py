@@ -1,12 +1,14 @@
 """What the default method learns from a training set before it sees any outcome."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from models.arrays import Bools, Floats, Ints, ratio
 from models.data.standardisation import inverse_sd, sums_of_squares
-from models.methods.ridge.spectrum import Spectrum, leading_eigenpairs
+from models.data.strata import centred_on
+from models.methods.ridge.gram import Gram
+from models.methods.ridge.spectrum import Spectrum
 
 # The mean of this many genes measures the array or the library; that of a panel may be its signal.
 FEWEST_FOR_SAMPLE_MEAN = 500
@@ -14,6 +16,8 @@ FEWEST_FOR_SAMPLE_MEAN = 500
 PRINCIPAL_COMPONENTS, PCA_GENES = 20, 2_000
 # Ridge regression takes this many genes, by prior variance. The rest would add little but time.
 SCREENED_GENES = 4_000
+# Transposing this many samples at a time stays in the processor's cache, and takes half the time.
+SAMPLES_PER_COPY = 256
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,10 @@ class Basis:
     inverse_norm: Floats
     """One a gene: the factor that gives its column Euclidean norm 1; 0 for a constant gene."""
     standardised: Floats
-    """Samples × genes, less each sample's mean, with columns of norm 1: z-scores over √n."""
+    """Samples × genes, less each sample's mean, with columns of norm 1: z-scores over √n.
+
+    Each gene's values lie together in memory, since genes are picked from it many times.
+    """
     prior_sd: Floats
     """One a gene: the prior standard deviation of its coefficient. Smaller is shrunk more."""
     screened_genes: Ints
@@ -33,10 +40,35 @@ class Basis:
     ridge_design: Floats
     """Samples × screened genes: `standardised` times `prior_sd`. Rows have mean square norm 1."""
     spectrum: Spectrum
-    """Of the Gram matrix K of `ridge_design`."""
+    """Of the Gram matrix K of `ridge_design`, among the `rows`."""
     samples_per_patient: float
-    n_strata: int
-    """Centring within each costs a degree of freedom."""
+    strata: Ints
+    rows: Ints | None = None
+    """The samples whose outcomes are fitted, in an inner fold. By default all are."""
+
+    def for_rows(self, rows: Ints) -> "Basis":
+        """The basis of an inner fold, which keeps the scales, the prior and the screened genes."""
+        gram = self.spectrum.gram.among(rows, self.strata)
+        return replace(self, spectrum=Spectrum.of(gram), rows=rows)
+
+    @property
+    def n_strata(self) -> int:
+        """Centring within each costs a degree of freedom."""
+        return np.unique(self.strata if self.rows is None else self.strata[self.rows]).size
+
+    def padded(self, values: Floats) -> Floats:
+        """Permutations × samples from permutations × `rows`, with 0 for the other samples."""
+        if self.rows is None:
+            return values
+        padded = np.zeros((len(values), self.strata.size), values.dtype)
+        padded[:, self.rows] = values
+        return padded
+
+    def of_rows(self, scores: Floats) -> Floats:
+        """Permutations × `rows`, centred within strata, from centred permutations × samples."""
+        if self.rows is None:
+            return scores
+        return centred_on(scores.T[self.rows], self.strata[self.rows]).T
 
     def standardise(self, expression: Floats) -> Floats:
         """New samples × genes, centred at the training means, on the scale of `standardised`."""
@@ -50,7 +82,7 @@ class Basis:
         return np.asarray(scaled - scaled.sum() * self.sample_mean_weights)
 
 
-def learn_basis(expression: Floats, patients: Ints, n_strata: int = 1) -> Basis:
+def learn_basis(expression: Floats, patients: Ints, strata: Ints) -> Basis:
     """Standardise centred expression (samples × genes), set the prior and screen the genes.
 
     A gene's prior variance is proportional to its standard deviation times its communality: the
@@ -61,17 +93,18 @@ def learn_basis(expression: Floats, patients: Ints, n_strata: int = 1) -> Basis:
     count = int(varies.sum())
     share = 1 / count if count >= FEWEST_FOR_SAMPLE_MEAN else 0
     sample_mean_weights = (varies * share).astype(expression.dtype)
-    standardised = expression - (expression @ sample_mean_weights)[:, None]
+    standardised = _by_gene(expression)
+    standardised -= (expression @ sample_mean_weights)[:, None]
     norm = column_norms(standardised) * varies
-    most_variable = np.take(standardised, _largest(norm, PCA_GENES), 1)
-    _, principal_components = leading_eigenpairs(most_variable, PRINCIPAL_COMPONENTS)
+    most_variable = standardised[:, _largest(norm, PCA_GENES)]
+    _, principal_components = Gram.of(most_variable).eigenpairs(PRINCIPAL_COMPONENTS)
     inverse_norm = inverse_sd(norm)
     standardised *= inverse_norm
     communality = column_norms(principal_components.T @ standardised) ** 2
     prior_variance = communality * norm
     screened = _largest(prior_variance, SCREENED_GENES)
     prior_sd = np.sqrt(ratio(prior_variance * len(expression), prior_variance[screened].sum()))
-    ridge_design = np.take(standardised, screened, axis=1)
+    ridge_design = standardised[:, screened]
     ridge_design *= prior_sd[screened]
     return Basis(
         sample_mean_weights,
@@ -80,15 +113,23 @@ def learn_basis(expression: Floats, patients: Ints, n_strata: int = 1) -> Basis:
         prior_sd,
         screened,
         ridge_design,
-        Spectrum.of(ridge_design),
+        Spectrum.of(Gram.of(ridge_design)),
         patients.size / np.unique(patients).size,
-        n_strata,
+        strata,
     )
 
 
 def column_norms(values: Floats) -> Floats:
     """The Euclidean norm of each column. For a centred gene it is √n standard deviations."""
     return np.sqrt(sums_of_squares(values))
+
+
+def _by_gene(values: Floats) -> Floats:
+    """A copy in which each column's values lie together in memory."""
+    copy = np.empty(values.shape, values.dtype, order="F")
+    for start in range(0, len(values), SAMPLES_PER_COPY):
+        copy[start : start + SAMPLES_PER_COPY] = values[start : start + SAMPLES_PER_COPY]
+    return copy
 
 
 def _varies(values: Floats) -> Bools:

@@ -41,7 +41,7 @@ class RidgeFit:
     soft_thresholded: csc_array
     """Permutations × top genes: association statistics, soft-thresholded at the universal threshold."""
     fitted: Floats
-    """Permutations × samples: the training scores."""
+    """Permutations × `basis.rows`: the training scores."""
 
     def first(self) -> tuple[Ints, Floats]:
         """The first permutation's gene index, and those genes' weights on centred expression."""
@@ -54,7 +54,11 @@ class RidgeFit:
 
     def __call__(self, expression: Floats) -> Floats:
         """Scores, samples × permutations, from centred expression, samples × genes."""
-        basis, standardised = self.basis, self.basis.standardise(expression)
+        return self.of_standardised(self.basis.standardise(expression))
+
+    def of_standardised(self, standardised: Floats) -> Floats:
+        """Scores, samples × permutations, from values on the scale of `basis.standardised`."""
+        basis = self.basis
         design = standardised[:, basis.screened_genes] * basis.prior_sd[basis.screened_genes]
         ridge = np.linalg.multi_dot([design, basis.ridge_design.T, self.dual.T])
         return np.asarray(ridge + _scores(standardised, self.top_genes, self.top_weights)[0].T)
@@ -63,7 +67,7 @@ class RidgeFit:
 def fit_ridge(basis: Basis, responses: Floats) -> RidgeFit:
     """Ridge regression of each response on the screened genes, averaged over penalties.
 
-    `responses` is permutations × samples, centred. Two sparse scores are added, which may use any
+    `responses` is permutations × `basis.rows`, centred. Two sparse scores are added, which may use any
     gene, screened or not. Both start from each gene's association statistic z: its inner product
     with the ridge residual, scaled to mean square 1 over the genes and treated as N(0, 1). One
     reweights the top genes, and the other soft-thresholds at √(2 log p). These are steps 5 to 7 of
@@ -79,7 +83,7 @@ def fit_ridge(basis: Basis, responses: Floats) -> RidgeFit:
 
     # Under the null hypothesis, TOP_GENES of the z-scores would pass this.
     z_threshold = float(-ndtri(min(1, TOP_GENES / n_genes) / 2))
-    large_z = _large_z_scores(z_threshold, residuals, basis.standardised, n_genes)
+    large_z = _large_z_scores(z_threshold, basis.padded(residuals), basis.standardised, n_genes)
     top_genes = np.flatnonzero(np.diff(large_z.indptr))
     large_z = large_z[:, top_genes]
     z, permutation = large_z.data, large_z.indices
@@ -100,8 +104,8 @@ def fit_ridge(basis: Basis, responses: Floats) -> RidgeFit:
     soft_thresholded = matrix(excess).copy()
     soft_thresholded.eliminate_zeros()
 
-    top_score, thresholded_score = _scores(
-        basis.standardised, top_genes, matrix(weights), soft_thresholded
+    top_score, thresholded_score = map(
+        basis.of_rows, _scores(basis.standardised, top_genes, matrix(weights), soft_thresholded)
     )
     share = (
         ratio(ridge.std(axis=1), top_score.std(axis=1)) * TOP_GENES_SHARE / (1 - TOP_GENES_SHARE)
@@ -115,7 +119,7 @@ def fit_ridge(basis: Basis, responses: Floats) -> RidgeFit:
     fitted = ridge + top_score * share[:, None] + thresholded_score * effect[:, None]
     return RidgeFit(
         basis,
-        dual,
+        basis.padded(dual),
         top_genes,
         top_weights,
         soft_thresholded,

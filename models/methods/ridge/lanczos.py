@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.arrays import Floats, ratio
+from models.methods.ridge.gram import Gram
 
 
 @dataclass(frozen=True)
@@ -29,24 +30,23 @@ class RitzPairs:
         return np.asarray(np.vecmat(weights, self.lanczos_vectors))
 
 
-def ritz_pairs(design: Floats, starts: Floats, known: Floats, steps: int) -> RitzPairs:
-    """The Lanczos process on K = XXᵀ from each row of `starts`; `design` is X, samples × genes.
+def ritz_pairs(gram: Gram, starts: Floats, known: Floats, steps: int) -> RitzPairs:
+    """The Lanczos process on K from each row of `starts`, any number × samples.
 
     It keeps orthogonal to the `known` eigenvectors, samples × any number, and so sees only the rest
     of K. No row's result depends on the others.
     """
     count, samples = starts.shape
     starts = starts - starts @ known @ known.T
-    vectors = np.empty((count, steps, samples), design.dtype)
+    vectors = np.empty((count, steps, samples), starts.dtype)
     tridiagonal = np.zeros((count, steps, steps))
     lengths = np.linalg.norm(starts, axis=1, keepdims=True)
     vectors[:, 0] = ratio(starts, lengths)
     for step in range(steps):
         latest, so_far = vectors[:, step], vectors[:, : step + 1]
-        by_gene = latest @ design
-        tridiagonal[:, step, step] = np.vecdot(by_gene, by_gene)
+        product = gram.times(latest)
+        tridiagonal[:, step, step] = np.vecdot(product, latest)
         if step + 1 < steps:
-            product = by_gene @ design.T
             product -= product @ known @ known.T
             product -= np.vecmat(np.matvec(so_far, product), so_far)
             tridiagonal[:, step + 1, step] = length = np.sqrt(np.vecdot(product, product))

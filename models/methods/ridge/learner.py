@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import JsonValue
 
-from models.arrays import Floats
+from models.arrays import Floats, Ints
 from models.data.outcome import Outcome
+from models.data.strata import centred_on
 from models.data.training_set import TrainingSet
 from models.methods.learner import Fit, Learner, Targets
 from models.methods.ridge.basis import Basis, learn_basis
@@ -53,32 +54,58 @@ class AutoFits:
         return (self.of_genes.fitted + self.covariate_scores).T
 
 
+@dataclass(frozen=True)
+class AllGenes:
+    """The default method's learner for a score of all genes. Permutations share its basis."""
+
+    basis: Basis
+
+    def __call__(self, targets: Targets) -> AutoFits:
+        weights, clinical, ridge = _fit(self.basis, targets, self.basis.strata)
+        return AutoFits(ridge, weights, clinical, {"panel": None})
+
+    def scores_from(self, targets: Targets, rows: Ints) -> Floats:
+        """All training samples' scores, samples × permutations; see `SubsetLearner`."""
+        basis, strata = self.basis, self.basis.strata
+        terms = centred_on(targets.covariates.swapaxes(0, 1), strata, rows).swapaxes(0, 1)
+        known = Targets(targets.outcome[rows], terms[:, rows])
+        weights, _, ridge = _fit(basis.for_rows(rows), known, strata[rows])
+        scores = ridge.of_standardised(basis.standardised) + np.matvec(terms, weights).T
+        return centred_on(scores, strata, rows)
+
+
 def prepare(training: TrainingSet, options: AutoOptions) -> Learner:
     """The default method's learner. All permutations share its one eigendecomposition."""
-    basis = learn_basis(training.expression, training.patients, np.unique(training.strata).size)
-    to_panel = _panel_step(training, basis, options)
+    basis = learn_basis(training.expression, training.patients, training.strata)
+    varying = int(np.count_nonzero(basis.prior_sd))
+    size = options.max_features or varying
+    if not varying or (options.selection == "none" and size >= varying):
+        return AllGenes(basis)
+    to_panel = _panel_step(
+        training, PanelFitter(training.expression, basis.prior_sd), options, size
+    )
 
     def fit(targets: Targets) -> AutoFits:
-        responses, terms = response(targets.outcome, training.strata), targets.covariates
-        penalty = CLINICAL_PENALTY * terms.shape[2] * np.eye(terms.shape[2])
-        weights = np.linalg.solve(terms.mT @ terms + penalty, terms.mT @ responses[..., None])
-        clinical = (terms @ weights)[..., 0]
-        ridge = fit_ridge(basis, responses - clinical)
-        of_genes, chosen = to_panel(ridge, targets.outcome)
-        return AutoFits(of_genes, weights[..., 0], clinical, chosen)
+        weights, clinical, ridge = _fit(basis, targets, training.strata)
+        panels, chosen = to_panel(ridge, targets.outcome)
+        return AutoFits(panels, weights, clinical, chosen)
 
     return fit
 
 
+def _fit(basis: Basis, targets: Targets, strata: Ints) -> tuple[Floats, Floats, RidgeFit]:
+    """The covariates' weights and scores, and the genes' fit to what those leave."""
+    responses, terms = response(targets.outcome, strata), targets.covariates
+    penalty = CLINICAL_PENALTY * terms.shape[2] * np.eye(terms.shape[2])
+    weights = np.linalg.solve(terms.mT @ terms + penalty, terms.mT @ responses[..., None])[..., 0]
+    clinical = np.matvec(terms, weights)
+    return weights, clinical, fit_ridge(basis, responses - clinical)
+
+
 def _panel_step(
-    training: TrainingSet, basis: Basis, options: AutoOptions
-) -> Callable[[RidgeFit, Outcome], tuple[RidgeFit | Panels, Chosen]]:
+    training: TrainingSet, fitter: PanelFitter, options: AutoOptions, size: int
+) -> Callable[[RidgeFit, Outcome], tuple[Panels, Chosen]]:
     """From the score of all genes to that of the genes that the options allow."""
-    varying = int(np.count_nonzero(basis.prior_sd))
-    size = options.max_features or varying
-    if not varying or (options.selection == "none" and size >= varying):
-        return lambda ridge, _: (ridge, {"panel": None})
-    fitter = PanelFitter(training.expression, basis.prior_sd)
     if options.selection == "none":
         return lambda ridge, _: (fitter.select(ridge, size), {"panel": "forward_selection"})
     # Loading numba takes longer than a small default job, which never gets here.

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import eigh
 
 from models.arrays import Bools, Floats
+from models.methods.ridge.gram import Gram
 from models.methods.ridge.lanczos import RitzPairs, ritz_pairs
 
 # With K's diagonal averaging 1, a penalty c says that the genes explain 1 / (1 + c) of the variance.
@@ -16,12 +16,8 @@ PRIOR_MEDIAN_PENALTY = 2
 LOG_PRIOR = -0.5 * np.log(PENALTIES / PRIOR_MEDIAN_PENALTY) ** 2
 # Samples a patient. Below this, the few replicates cannot sway the marginal likelihood.
 REPLICATED_FROM = 1.05
-# An eigenvalue below this many machine epsilons of the largest is rounding error.
-ROUNDING_EPSILONS = 10
-# With more samples and genes than this, a full eigendecomposition would take most of a job's time.
-LARGEST_EXACT = 1_200
-# Then this many leading eigenpairs are found, by a randomised SVD with this many power iterations.
-LEADING, POWER_ITERATIONS = 64, 4
+# Of a large K, this many leading eigenpairs are found.
+LEADING = 64
 # The rest of each fit takes a few Lanczos steps, and many if its likeliest penalty is below this:
 # the smaller the penalty, the slower they converge.
 FEW_STEPS, MANY_STEPS, SMALL_PENALTY = 3, 12, 5
@@ -30,62 +26,20 @@ FEW_STEPS, MANY_STEPS, SMALL_PENALTY = 3, 12, 5
 PROBES = 16
 
 
-def leading_eigenpairs(centred: Floats, most: int | None = None) -> tuple[Floats, Floats]:
-    """Eigenvalues and vectors (samples × values) of K = XXᵀ, without those that are only rounding.
-
-    X is samples × genes. With `most` only the largest are found, and for a large X approximately.
-    """
-    size = min(centred.shape)
-    if most and size > LARGEST_EXACT:
-        # Importing this takes longer than a small job's fits.
-        from sklearn.utils.extmath import randomized_svd
-
-        vectors, singular_values, _ = randomized_svd(
-            centred,
-            most,
-            n_oversamples=0,
-            n_iter=POWER_ITERATIONS,
-            power_iteration_normalizer="LU",
-            transpose=False,
-            random_state=0,
-        )
-        return _without_rounding(singular_values**2, vectors)
-    tall = centred.shape[0] > size
-    products = centred.T @ centred if tall else centred @ centred.T
-    index_range = (size - most, size - 1) if most and most < size else None
-    values, vectors = _without_rounding(
-        *eigh(
-            products.T,
-            subset_by_index=index_range,
-            driver="evx" if index_range else "evd",
-            overwrite_a=True,
-            check_finite=False,
-        )
-    )
-    return values, centred @ (vectors / np.sqrt(values)) if tall else vectors
-
-
-def _without_rounding(values: Floats, vectors: Floats) -> tuple[Floats, Floats]:
-    real = values > ROUNDING_EPSILONS * np.finfo(vectors.dtype).eps * values.max(initial=0)
-    return values[real], vectors[:, real]
-
-
 @dataclass(frozen=True)
 class Spectrum:
-    """The eigenpairs of the Gram matrix K = XXᵀ: all, or for a large X the leading ones."""
+    """The eigenpairs of the Gram matrix K = XXᵀ: all, or for a large K the leading ones."""
 
+    gram: Gram
     vectors: Floats
     """Samples × values."""
     values: Floats
-    design: Floats | None
-    """X itself if it is large, for the Lanczos process."""
 
     @staticmethod
-    def of(centred: Floats) -> "Spectrum":
-        """Decompose X, samples × genes."""
-        large = min(centred.shape) > LARGEST_EXACT
-        values, vectors = leading_eigenpairs(centred, LEADING if large else None)
-        return Spectrum(vectors, values.astype(float), centred if large else None)
+    def of(gram: Gram) -> "Spectrum":
+        """Decompose K."""
+        values, vectors = gram.eigenpairs(LEADING if gram.large else None)
+        return Spectrum(gram, vectors, values.astype(float))
 
     def projections(
         self, responses: Floats, n_strata: int = 1
@@ -102,12 +56,12 @@ class Spectrum:
         given = responses.astype(vectors.dtype)
         coordinates = given @ vectors
         log_determinant = np.log1p(values[:, None] / PENALTIES).sum(axis=0)
-        if self.design is not None:
+        if self.gram.large:
             # Stochastic Lanczos quadrature (Ubaru, Chen and Saad 2017). With as many steps as the
             # responses get, its error offsets theirs in the likelihood.
             probes = np.random.default_rng(0).choice([-1, 1], (PROBES, len(vectors)))
             starts = np.vstack([probes, given], dtype=given.dtype)
-            both = ritz_pairs(self.design, starts, vectors, steps)
+            both = ritz_pairs(self.gram, starts, vectors, steps)
             probed, ritz = both[:PROBES], both[PROBES:]
             logs = np.log1p(probed.values[..., None] / PENALTIES)
             log_determinant += np.vecmat(probed.coordinates**2, logs).mean(axis=0)
