@@ -24,13 +24,19 @@ def _with_interval(figures: dict[str, Any], name: str) -> str:
     )
 
 
-def outcome_of(evidence: dict[str, Any]) -> dict[str, Any]:
+def _outcome(evidence: dict[str, Any]) -> dict[str, Any]:
     """How it was read, which a model of format 1 did not record."""
     return evidence.get("outcome") or {}
 
 
+def event_name(evidence: dict[str, Any]) -> str:
+    """An outcome without a name goes by its status column's, which is not that of an event."""
+    outcome = _outcome(evidence)
+    return "event" if outcome.get("name") == outcome.get("column") else str(outcome["name"])
+
+
 def _time(time: float, evidence: dict[str, Any]) -> str:
-    unit = outcome_of(evidence).get("unit")
+    unit = _outcome(evidence).get("unit")
     shown = f"{round(time, 2):g}"
     return f"{shown} {unit}" if unit else f"time {shown}"
 
@@ -81,7 +87,7 @@ def show_curves(predictions: list[dict[str, Any]], evidence: dict[str, Any]) -> 
         for each in predictions
         for k, at in enumerate(each["risk_by_time"])
     )
-    table(("Sample", "By", f"P({outcome_of(evidence).get('name', 'event')})"), rows)
+    table(("Sample", "By", f"P({event_name(evidence)})"), rows)
 
 
 def labelled(finding: dict[str, str]) -> str:

@@ -5,9 +5,9 @@ from typing import Any
 
 from models.errors import counted
 from service.cli.evidence import (
+    event_name,
     horizon,
     labelled,
-    outcome_of,
     show_curves,
     show_evidence,
     show_findings,
@@ -130,8 +130,7 @@ def show_predictions(answer: dict[str, Any]) -> None:
         call, chance, headers = "label", "probability", ("Class", f"P({evidence['positive']})")
     else:
         call, chance = "risk_group", "event_probability"
-        event = outcome_of(evidence).get("name", "event")
-        headers = ("Risk group", f"P({event} by {horizon(evidence)})")
+        headers = ("Risk group", f"P({event_name(evidence)} by {horizon(evidence)})")
     made = answer["predictions"]
     # A few patients get a table of their curves with intervals, and more get a column a time.
     curves = [each for each in made if len(each["risk_by_time"]) > 1]

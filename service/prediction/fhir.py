@@ -87,7 +87,7 @@ def _event_by(time: float, outcome: OutcomeColumns | None) -> str:
     if not isinstance(outcome, CensoredOutcome):
         return f"The event by time {time:g}"
     unit = outcome.unit or f"({outcome.time_columns[0]})"
-    return f"{outcome.name or outcome.event} by {time:g} {unit}"
+    return f"{outcome.event_name} by {time:g} {unit}"
 
 
 def _risk(prediction: Prediction, outcome: OutcomeColumns | None) -> dict[str, Any]:

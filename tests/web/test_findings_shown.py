@@ -43,13 +43,15 @@ def test_a_deleted_model_keeps_its_warnings_and_counts_as_tried(api, capsys):
     route, warning = f"/v1/models/{result['model']}", result["findings"][0]
     assert warning["code"] == "no_evidence"
     assert api.read(route)["evidence"]["findings"] == result["findings"]
-    assert warning["text"] in text_of(api, route)
+    assert text_of(api, route).count(warning["text"]) == 1
     answer = api.predict(result["model"], [{"id": "new", "expression": noise.values[60].tolist()}])
     results.show_predictions(answer)
     assert f"Warning: {warning['text']}" in capsys.readouterr().out
 
-    assert api.delete(route).is_success
     record = f"/v1/predictions/{answer['predictions'][0]['id']}"
+    assert text_of(api, record).count("There is no evidence") == 1
+
+    assert api.delete(route).is_success
     assert warning in api.read(record)["findings"]
     assert "Warning: Do not rely on this result" in text_of(api, record)
     first = api.get(record, headers=FHIR).json()["note"][0]
@@ -58,6 +60,23 @@ def test_a_deleted_model_keeps_its_warnings_and_counts_as_tried(api, capsys):
 
     again = api.run(cohort, validation=QUICK, seed=1)["model"]
     assert api.read(f"/v1/models/{again}")["models_on_this_outcome"] == 2
+
+
+def test_a_status_column_is_not_taken_for_the_name_of_the_event(api, capsys):
+    drawn = simulate(61, 20)
+    for cells in drawn.clinical:
+        cells["OS_STATUS"] = cells.pop("event")
+    outcome = {"time": "time", "event": "OS_STATUS", "horizon": 36, "unit": "months"}
+    model = api.run(api.upload(drawn, slice(60)), outcome=outcome, validation=QUICK)["model"]
+    answer = api.predict(model, [{"id": "new", "expression": drawn.values[60].tolist()}])
+    results.show_predictions(answer)
+    assert "P(event by 36 months)" in capsys.readouterr().out
+    record, words = (
+        f"/v1/predictions/{answer['predictions'][0]['id']}",
+        "Event in “OS_STATUS” by 36 months",
+    )
+    assert words in text_of(api, record)
+    assert api.get(record, headers=FHIR).json()["prediction"][0]["outcome"]["text"] == words
 
 
 def test_the_methods_paragraph_gives_the_selection_that_ran(api):

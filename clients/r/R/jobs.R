@@ -74,6 +74,14 @@ job_fields <- function(service, options) {
     cohorts <- each(fields[["shared_with"]])
     fields[["shared_with"]] <- lapply(cohorts, function(table) upload(service, table, NULL, NULL)$id)
   }
+  # A bare word, such as "hallmark", names built-in sets.
+  sets <- fields[["gene_sets"]]
+  if (is_string(sets) && !grepl("^[a-z]+$", sets) && !is_id(sets, "sets")) {
+    form <- list(file = httr::upload_file(existing(sets)))
+    uploaded <- ask(service, "POST", "/v1/gene-sets", body = form)
+    for (notice in uploaded[["notices"]]) note(service, "Note: ", notice)
+    fields[["gene_sets"]] <- uploaded[["id"]]
+  }
   if (!is.null(fields[["weights"]])) {
     if (is.null(names(fields[["weights"]])) || anyDuplicated(names(fields[["weights"]]))) {
       fail("invalid_request", "Give `weights` as a vector that names each gene once: c(TP53 = 0.31).")
@@ -85,19 +93,46 @@ job_fields <- function(service, options) {
 
 # `c`, the cost of an SVM, is an argument because R would otherwise take it as short for `clinical`.
 rf_train <- function(service, expression, clinical = NULL, ..., c = NULL) {
-  train(service_of(service, "service"), cohorts_of(expression, clinical), given(list(..., c = c)))
+  rf_get(service, learn(service, "train", expression, clinical, list(..., c = c))$model)
 }
 
-train <- function(service, cohorts, options) {
+rf_compare <- function(service, expression, clinical = NULL, ...) {
+  learn(service, "compare", expression, clinical, list(...))
+}
+
+rf_ifr <- function(service, expression, clinical = NULL, ..., c = NULL) {
+  learn(service, "ifr", expression, clinical, list(..., c = c))
+}
+
+rf_pathways <- function(service, expression, clinical = NULL, ..., c = NULL) {
+  learn(service, "pathways", expression, clinical, list(..., c = c))
+}
+
+# Runs a job that learns from cohorts.
+learn <- function(service, kind, expression, clinical, options) {
+  service <- service_of(service, "service")
+  cohorts <- cohorts_of(expression, clinical)
+  options <- given(options)
   outcome <- completed(outcome_of(options), outcome_of(cohorts[[1]]$options))
   plan <- or_else(only(options, VALIDATION), options[["validation"]])
   request <- c(
-    list(kind = "train", outcome = outcome),
-    job_fields(service, without(options, c(VALIDATION, "validation"))),
+    list(kind = kind, outcome = outcome),
+    job_fields(service, without(options, c(VALIDATION, "validation", "test"))),
     if (length(plan)) list(validation = plan),
     list(data = job_data(service, cohorts, options))
   )
-  rf_get(service, run(service, request)$model)
+  request[["test"]] <- test_data(service, options[["test"]], request$data[["cohort"]], options)
+  run(service, request)
+}
+
+# The `test` of a job: a cohort as one of several is given, or `list(where = )` in the training cohort.
+test_data <- function(service, test, training, options) {
+  if (is.null(test)) {
+    return(NULL)
+  }
+  if (is_plain_list(test) && identical(names(test), "where")) test <- c(list(training), test)
+  cohorts <- cohorts_of(list(test), NULL)
+  job_data(service, cohorts, if (!is_stored(cohorts[[1]]$expression)) only(options, UPLOAD) else list())
 }
 
 # What the job's outcome lacks is the first cohort's.

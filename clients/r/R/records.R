@@ -63,8 +63,11 @@ print.riskfold_stored <- function(x, ...) {
   invisible(x)
 }
 
+# Each finding has a line of its own, and is not said again in the verdict.
 print_verdict <- function(x) {
-  if (!is.null(x$verdict)) say(x$verdict)
+  verdict <- if (is.list(x$verdict)) x$verdict$summary else x$verdict
+  for (text in x$findings$text) verdict <- sub(paste0(" ", text), "", verdict, fixed = TRUE)
+  if (length(verdict) && !any(grepl(verdict, x$findings$text, fixed = TRUE))) say(verdict)
   for (k in seq_len(NROW(x$findings))) {
     say(if (x$findings$level[k] == "warning") "Warning: " else "Note: ", x$findings$text[k])
   }

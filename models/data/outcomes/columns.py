@@ -70,6 +70,11 @@ class CensoredOutcome(Frozen):
         """The clinical columns that it is read from."""
         return (*self.time_columns, self.event, *as_list(self.start))
 
+    @property
+    def event_name(self) -> str:
+        """Its `name`, or else words that point to the status column, whose own name is no event."""
+        return self.name or ("event" if self.event == "event" else f"Event in “{self.event}”")
+
     def has_horizon_of(self, other: "CensoredOutcome") -> bool:
         """Whether the horizons are equal, as 36 months and 3 years are."""
         in_its_unit = self.horizon * conversion(self.unit, other.unit)

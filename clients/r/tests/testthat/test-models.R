@@ -78,6 +78,29 @@ test_that("a result's findings are warned of and printed", {
   expect_output(print(job), "Warning: ")
 })
 
+test_that("a finding is printed once, though the verdict ends with it", {
+  findings <- data.frame(level = "warning", text = "Few events.")
+  printed <- capture.output(riskfold:::print_verdict(list(verdict = "It predicts. Few events.", findings = findings)))
+  expect_equal(printed, c("It predicts.", "Warning: Few events."))
+})
+
+test_that("methods are compared, features removed and pathways ranked", {
+  job <- function(verb, ...) unwarned(verb(connect(), cohort, label = "event", where = list(site = 1), ...))
+  compared <- job(rf_compare, folds = 2, splits = 10, tuning_folds = 2)
+  expect_setequal(compared$tuned$method, c("pls", "kernel_pls", "svm"))
+  expect_output(print(compared), substr(compared$verdict$summary, 1, 20), fixed = TRUE)
+  removal <- job(rf_ifr, test = list(where = list(few = TRUE)), iterations = 2, stop_splits = 1, c = 0.2)
+  expect_equal(c(removal$setting$training$n, removal$setting$test$n), c(100, 16))
+  gmt <- tempfile(fileext = ".gmt")
+  writeLines(paste0(c("noise", "signal"), "\t\t", lapply(list(61:75, 1:15), function(k) paste0("GENE", k, collapse = "\t"))), gmt)
+  ranked <- job(
+    rf_pathways,
+    test = list(values[, 101:200], clinical[101:200, ]), gene_sets = gmt, iterations = 2, trials = 6, baselines = FALSE
+  )
+  expect_equal(ranked$single$ranking$name[1], "signal")
+  expect_equal(ranked$setting$test$n, 100)
+})
+
 test_that("a model is exported, imported, renamed, listed and deleted", {
   service <- connect()
   copy <- rf_import(service, rf_export(model, tempfile()), name = "Copy")
