@@ -1,4 +1,8 @@
-"""Which gene sets hold more of a model's signature than chance would put there."""
+"""Which gene sets hold more of a model's signature than of the measured genes.
+
+Only a published list is tested. A random list is no null for a learned signature, whose genes come in
+co-expressed groups whatever the outcome.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
@@ -20,10 +24,13 @@ MOST_SIGNATURE_GENES = 2_000
 LEADING_GENES, LEADING_SHARE = 200, 0.1
 # In measured genes. A smaller set can show nothing, and a larger one names no one process.
 SMALLEST_SET, LARGEST_SET = 5, 500
-CAVEAT = (
-    "The test takes genes as independent. Those of one set are often co-expressed, and so enter a "
-    "signature together, which makes these p-values optimistic: models of shuffled outcomes are "
-    "often enriched too. They describe the signature, and do not link a set to the outcome."
+OF_LEARNED = (
+    "This describes the model's genes, and is no test. Co-expressed genes enter a learned signature "
+    "together, so a model of shuffled outcomes is rich in some sets too, often the same ones."
+)
+OF_PUBLISHED = (
+    "The test sets the published list against random lists of the measured genes. It uses no outcome, "
+    "and so does not link a set to one."
 )
 
 
@@ -37,10 +44,10 @@ class EnrichedSet(Frozen):
     """The signature's genes in it, the most important first."""
     expected: float
     """How many a random list as long as the signature would have in it."""
-    p_value: float
-    """One-sided, from the hypergeometric distribution."""
-    false_discovery_rate: float
-    """Benjamini and Hochberg's, among all of the collection's sets that were tested."""
+    p_value: float | None
+    """One-sided, from the hypergeometric distribution. Null for a learned signature."""
+    false_discovery_rate: float | None
+    """Benjamini and Hochberg's, among all of the collection's sets. Null for a learned signature."""
 
 
 class Enrichment(Frozen):
@@ -54,7 +61,7 @@ class Enrichment(Frozen):
     """Those with 5 to 500 of the background's genes."""
     caveat: str
     sets: list[EnrichedSet]
-    """The smallest p-value first. Sets with none of the signature are tested, but not listed."""
+    """The most over-represented first, by the hypergeometric tail. Only those with any of the signature."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +71,8 @@ class GeneList:
     genes: list[str]
     background: frozenset[str]
     description: str = ""
+    learned: bool = False
+    """Whether the genes were chosen or weighted on the cohort, and not given in advance."""
 
 
 def gene_list(stored: StoredModel) -> GeneList | None:
@@ -85,19 +94,20 @@ def gene_list(stored: StoredModel) -> GeneList | None:
     if not (ranked := sorted(importance, key=lambda gene: -importance[gene])):
         return None
     measured = {ids.genes[k][0] for k in np.flatnonzero(known & _measured(model))} | set(ranked)
+    learned = stored.card.method != "published"
     if len(ranked) <= min(MOST_SIGNATURE_GENES, len(measured) / 2):
         text = (
             f"The signature is all of the model's human genes ({len(ranked):,}), and the background "
             f"is the {len(measured):,} that the cohort measured."
         )
-        return GeneList(ranked, frozenset(measured), text)
+        return GeneList(ranked, frozenset(measured), text, learned)
     if not (count := min(LEADING_GENES, int(LEADING_SHARE * len(ranked)))):
         return None
     text = (
         f"The model weighs {len(ranked):,} human genes, which are the background. Its signature is "
         f"taken to be the {count:,} that move the score most, in either direction."
     )
-    return GeneList(ranked[:count], frozenset(ranked), text)
+    return GeneList(ranked[:count], frozenset(ranked), text, learned)
 
 
 def _measured(model: LockedModel) -> Bools:
@@ -118,7 +128,7 @@ def by_approved_symbol(sets: Mapping[str, Collection[str]]) -> dict[str, set[str
 
 
 def enrichment(signature: GeneList, sets: Mapping[str, Collection[str]]) -> Enrichment:
-    """Test each set, given by approved symbols, for more of the signature than of the background."""
+    """Each set's part of the signature beside its part of the background. Sets are of approved symbols."""
     measured = ((name, signature.background.intersection(genes)) for name, genes in sets.items())
     tested = {name: genes for name, genes in measured if SMALLEST_SET <= len(genes) <= LARGEST_SET}
     rank = {gene: k for k, gene in enumerate(signature.genes)}
@@ -133,15 +143,15 @@ def enrichment(signature: GeneList, sets: Mapping[str, Collection[str]]) -> Enri
         signature_genes=drawn,
         background_genes=total,
         sets_tested=len(tested),
-        caveat=CAVEAT,
+        caveat=OF_LEARNED if signature.learned else OF_PUBLISHED,
         sets=[
             EnrichedSet(
                 name=names[k],
                 size=int(sizes[k]),
                 genes=hits[k],
                 expected=sizes[k] * drawn / total,
-                p_value=p_values[k],
-                false_discovery_rate=rates[k],
+                p_value=None if signature.learned else p_values[k],
+                false_discovery_rate=None if signature.learned else rates[k],
             )
             for k in np.argsort(p_values, kind="stable")
             if hits[k]

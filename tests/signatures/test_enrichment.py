@@ -102,6 +102,24 @@ def test_the_api_and_the_report_give_a_published_signatures_enrichment(api, huma
         assert words in report
 
 
+def test_a_learned_signature_is_described_and_not_tested(api, human):
+    model = api.run(human, validation=QUICK)["model"]
+    sets = api.read(f"/v1/models/{model}/enrichment")["sets"]
+    assert sets[0]["name"] == "HALLMARK_E2F_TARGETS"
+    assert {(each["p_value"], each["false_discovery_rate"]) for each in sets} == {(None, None)}
+    report = api.get(f"/v1/models/{model}/report").text
+    assert all(words in report for words in ("E2F TARGETS", "is no test"))
+    assert not any(words in report for words in ("FDR", "are enriched", "is enriched"))
+
+
+def test_the_report_of_shuffled_outcomes_names_no_set(api):
+    shuffled = upload(api, VALUES, {name: cells[::-1] for name, cells in CLINICAL.items()})
+    model = api.run(shuffled, validation=QUICK)["model"]
+    first = api.read(f"/v1/models/{model}/enrichment")["sets"][0]
+    assert len(first["genes"]) > 2 * first["expected"]
+    assert "What the genes are" not in api.get(f"/v1/models/{model}/report").text
+
+
 def test_other_ids_get_no_section(api, trained):
     assert api.get(f"/v1/models/{trained['model']}/enrichment").json()["code"] == "no_human_genes"
     assert "What the genes are" not in api.get(f"/v1/models/{trained['model']}/report").text
