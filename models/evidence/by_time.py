@@ -73,7 +73,8 @@ def _at_time(
     ) or (None, None)
     predicted = None if risk is None else float(risk.mean())
     ratio, ratio_interval = _observed_to_expected(observed, predicted)
-    slope, slope_interval = None if risk is None else calibration_slope(risk, outcome), None
+    slope = None if risk is None else calibration_slope(risk, outcome, _baselines(predictions))
+    slope_interval = None
     if slope and predictions.se_inflation:
         error = slope.standard_error(predictions.patients) * predictions.se_inflation
         slope_interval = wald_interval(slope.value, error)
@@ -93,6 +94,13 @@ def _at_time(
         calibration_slope=slope.value if slope else None,
         calibration_slope_ci=slope_interval,
     )
+
+
+def _baselines(predictions: HeldOutPredictions) -> int:
+    """How many baseline risks were learned from these patients: none by a locked model."""
+    if not predictions.cross_validation:
+        return 0
+    return 1 if predictions.baselines is None else np.unique(predictions.baselines).size
 
 
 def _observed_to_expected(

@@ -14,13 +14,19 @@ NEAREST_CERTAINTY = 1e-9
 LEAST_SPREAD = 1e-2
 # With fewer patients in a class, a slope is noise.
 FEWEST_IN_A_CLASS = 5
+# Past this bias, held-out risks differ by little more than their folds' baselines, and have no slope.
+LARGEST_BIAS = 1
 
 
-def calibration_slope(probability: Floats, outcome: Outcome) -> Estimate | None:
+def calibration_slope(probability: Floats, outcome: Outcome, baselines: int = 0) -> Estimate | None:
     """The slope of a logistic regression of the status on the logit of `probability` (Cox 1958).
 
     It is 1 for well-calibrated probabilities, and less for too extreme ones. None if they hardly
     vary, a class is small, or they separate the classes.
+
+    `baselines` is how many baseline risks were learned from these patients by cross-validation. Holding
+    an event out lowers its own baseline, which no new patient's does. To first order, each baseline
+    so takes 1 from the slope's score, and the slope's variance from the slope. That is put back.
     """
     inside = probability.clip(NEAREST_CERTAINTY, 1 - NEAREST_CERTAINTY)
     logit, weights = np.log(inside / (1 - inside)), censoring_weights(outcome)
@@ -32,11 +38,14 @@ def calibration_slope(probability: Floats, outcome: Outcome) -> Estimate | None:
     design = np.column_stack([np.ones(logit.size), logit - logit.mean()])
     label, prior = np.nan_to_num(outcome.label), np.full(2, INTERCEPT_RIDGE)
     coefficients, information = logistic_regression(design, label, weights, prior)
-    fitted, pull = logistic(design @ coefficients), design @ np.linalg.inv(information)
+    covariance = np.linalg.inv(information)
+    if (bias := baselines * covariance[1, 1]) > LARGEST_BIAS:
+        return None
+    fitted, pull = logistic(design @ coefficients), design @ covariance
     # The plain sandwich is too small with few events, so each residual is as if left out.
     leverage = weights * fitted * (1 - fitted) * np.vecdot(pull, design)
     left_out = weights * (label - fitted) / np.maximum(1 - leverage, NEAREST_CERTAINTY)
-    return Estimate(float(coefficients[1]), left_out * pull[:, 1])
+    return Estimate(float(coefficients[1] + bias), left_out * pull[:, 1])
 
 
 def net_benefit(probability: Floats, outcome: Outcome, thresholds: Floats) -> Floats:

@@ -18,7 +18,7 @@ from models.scoring.sample_scorer import SampleScorer
 from models.scoring.signature import signature
 from models.scoring.stored_model import StoredModel
 from models.stats import hazards, risk_curve
-from models.stats.calibration import net_benefit
+from models.stats.calibration import calibration_slope, net_benefit
 from models.stats.incidence import aalen_johansen
 from models.stats.kaplan_meier import kaplan_meier
 from models.stats.risk_curve import fit_risk_curve
@@ -232,6 +232,29 @@ def test_validation_in_another_unit_grades_the_same_risks(competing, validated):
     )
     for own, in_months in zip(result.evidence.by_time, validated[0].evidence.by_time, strict=True):
         assert own.brier_score == pytest.approx(in_months.brier_score)
+
+
+def test_a_cross_validated_slope_is_not_lowered_by_its_folds_baselines():
+    rng, fold, slopes = np.random.default_rng(0), np.arange(300) % 10, []
+    for _ in range(400):
+        logit = rng.normal(-2.8, 0.55, 300)
+        risk = 1 / (1 + np.exp(-logit))
+        label = 1.0 * (rng.random(300) < risk)
+        excess = np.array([label[fold != k].sum() / risk[fold != k].sum() for k in range(10)])
+        held_out, outcome = 1 / (1 + np.exp(-logit) / excess[fold]), Outcome(label)
+        given = ((risk, 0), (held_out, 0), (held_out, 1))
+        slopes.append([calibration_slope(each, outcome, k).value for each, k in given])
+    true, plain, corrected = np.mean(slopes, axis=0)
+    assert plain < true - 0.15
+    assert corrected == pytest.approx(true, abs=0.04)
+
+
+def test_risks_that_differ_only_by_fold_have_no_slope():
+    drawn, _ = cohort(150, 3)
+    noise = Cohort(drawn.annotation, np.random.default_rng(0).normal(8, 1, drawn.values.shape))
+    asked = {"data": {"cohort": "a"}, "outcome": COMPETING, "validation": {"permutations": 0}}
+    rows = train({"a": noise}, asked).model.card.evidence.by_time
+    assert {row.calibration_slope for row in rows} == {None}
 
 
 def test_net_benefit_counts_a_competing_event_as_no_event():
