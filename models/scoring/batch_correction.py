@@ -48,6 +48,9 @@ class BatchCorrection:
     gain: Floats
     samples: int
     """How many reference samples it was learned from."""
+    extra_distance: tuple[float, float] = (0.0, 0.0)
+    """How much further out than training's the typical reference sample lies in the sample checks: on
+    all genes, and on the signature. A centre and a gain do not give it training's correlations."""
 
 
 def learn_batch_correction(

@@ -82,10 +82,13 @@ class GeneCovariance:
         genes = np.maximum(present.sum(axis=1, keepdims=True), 1)
         return np.asarray(np.log(np.maximum(squares / genes, np.finfo(float).tiny)))
 
+    def sd(self, genes: Floats) -> Floats:
+        """The SD of sound samples' distances on this many genes."""
+        return np.asarray(np.sqrt(self.distance_sd**2 + CHI_SQUARE_VARIANCE / genes))
+
     def standardised(self, distances: Floats, genes: Floats) -> Floats:
         """Distances on this many genes, in SDs above those of sound samples."""
-        sd = np.sqrt(self.distance_sd**2 + CHI_SQUARE_VARIANCE / genes)
-        return np.asarray((distances - self.distance_mean + 1 / genes) / sd)
+        return np.asarray((distances - self.distance_mean + 1 / genes) / self.sd(genes))
 
     def log_density(self, distances: Floats, genes: Floats) -> Floats:
         """The log density of z-scores at these distances, up to a constant of the genes present."""

@@ -192,6 +192,11 @@ class MistakeTests:
     thresholds: Floats
     """Of each mistake's log likelihood ratio."""
 
+    def further_out(self, extra: float) -> "MistakeTests":
+        """The tests for a batch whose sound samples have this much more distance."""
+        mean = self.covariance.distance_mean + extra
+        return replace(self, covariance=replace(self.covariance, distance_mean=mean))
+
     def __call__(self, centred: Floats, scale: Scale, possible: Bools) -> Suspicion:
         """Test centred samples × the covariance's genes, NaN where missing, for possible mistakes."""
         covariance, missing = self.covariance, np.isnan(centred)

@@ -1,6 +1,6 @@
 """A reference batch: a model's features on another platform, and their batch correction."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from models.errors import InputError
 from models.scoring.batch_correction import FEWEST_SAMPLES, BatchCorrection, learn_batch_correction
 from models.scoring.direction import outcome_z, require_direction
 from models.scoring.sample_scorer import SampleScorer
+from models.scoring.scale_check import ScaleCheck
 from models.scoring.stored_model import StoredModel
 from models.scoring.training_cohort import Baseline, TrainingCohort
 
@@ -110,6 +111,8 @@ def learn_reference_batch(
         )
     correction = (learn(sound) if unlike else sample_scorer).correction
     assert correction
+    extra = ScaleCheck(model, correction).extra_distance(values[sound])
+    correction = replace(correction, extra_distance=extra)
     scores = np.array([prediction.score for prediction in predictions])[sound]
     z = outcome_z(scores, outcome and outcome[sound], patients[sound])
     require_direction(stored, correction, guessed, len(about.features), z)

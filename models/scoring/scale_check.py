@@ -57,9 +57,10 @@ class ScaleCheck:
             self.least_value = -1.0
         elif not self._unlogged and not correction:
             self.least_value = min(low, 0) - WIDTHS_BELOW_TYPICAL * max(high - low, 1)
+        extra = correction.extra_distance if correction else (0, 0)
         self._all_genes, self._signature = (
             (tests, scale := self._scale(tests.covariance.features), self._possible(scale))
-            for tests in _tests(model)
+            for tests in map(MistakeTests.further_out, _tests(model), extra)
         )
         self._like = "the calibration's reference samples" if correction else "the training cohort"
         self._advice = (
@@ -78,6 +79,15 @@ class ScaleCheck:
         if self.correction:
             centred *= self._gain[features]
         return centred
+
+    def extra_distance(self, values: Floats) -> tuple[float, float]:
+        """`BatchCorrection.extra_distance` of sound samples × all features, as uploaded."""
+
+        def extra(tests: MistakeTests, scale: Scale, possible: Bools) -> float:
+            found = tests(self.centred(values, tests.covariance.features), scale, possible)
+            return max(0.0, float(np.median(found.distance * tests.covariance.sd(found.genes))))
+
+        return extra(*self._all_genes), extra(*self._signature)
 
     def converted(self, values: Floats, stated: Assay | None) -> tuple[Floats, QcFailure | None]:
         """Values of a stated assay as those of the expected one, or why they cannot be made so."""

@@ -106,7 +106,7 @@ FIELDS: dict[type, dict[str, str]] = {
         "cohort", "name", "hash", "platform", "correction", "baseline", "left_out"
     ),
     Baseline: _keys("risk_map", "cutoffs"),
-    BatchCorrection: _keys("normalisation", "centre", "gain", "samples"),
+    BatchCorrection: _keys("normalisation", "centre", "gain", "samples", "extra_distance"),
     Annotation: _keys(
         "features",
         "samples",

@@ -1,7 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from models.analyses.serial import train
+from models.data.cohort import Annotation, Cohort
+from models.scoring.model_file import decode, encode
+from models.scoring.reference_batch import ReferenceBatch, learn_reference_batch
+from models.scoring.sample_scorer import SampleScorer
 from tests.lab.cohorts import (
     QUICK,
     TEST,
@@ -109,6 +116,35 @@ def test_a_faulty_reference_sample_is_left_out(api, model, simulated, new):
     made = scores(calls(api, model, new[30:] + 3, calibration=batch["id"]))
     assert (batch["n_samples"], batch["n_left_out"]) == (29, 1)
     assert np.corrcoef(made, scores(calls(api, model, new[30:])))[0, 1] > 0.98
+
+
+def test_a_lab_with_other_correlations_keeps_its_sound_samples():
+    rng, genes = np.random.default_rng(0), tuple(f"g{k}" for k in range(150))
+    level, shared, own = rng.uniform(6, 11, 150), *rng.normal(size=(2, 4, 150))
+
+    def lab(name, n, loadings):
+        factors = rng.normal(size=(n, 4))
+        noise = rng.normal(size=(n, 150)) * rng.lognormal(0, 0.15, (n, 1))
+        labels = {"label": list(np.where(factors[:, 0] > 0, "b", "a"))}
+        about = Annotation(genes, tuple(f"{name}{k}" for k in range(n)), labels, assay="log")
+        return Cohort(about, level + 0.25 * factors @ loadings + 0.5 * noise)
+
+    asked = {"data": {"cohort": "a"}, "outcome": LABEL, "validation": QUICK}
+    stored = train({"a": lab("a", 300, shared)}, asked).model
+    reference, later = (lab("b", n, 0.6 * shared + 0.8 * own) for n in (100, 1000))
+    batch = learn_reference_batch(
+        stored, reference.annotation, reference.values, None, np.arange(100)
+    )
+
+    def refused(correction, values):
+        made = SampleScorer(stored.locked, correction).predict_each(values, values[:, :0])
+        return np.mean([bool(each.failures) for each in made])
+
+    correction = decode(encode(batch), ReferenceBatch).correction
+    as_in_training = replace(correction, extra_distance=(0, 0))
+    assert refused(correction, later.values) <= 0.02 < refused(as_in_training, later.values)
+    for mistaken in (later.values * np.log(2), rng.permuted(later.values, axis=1)):
+        assert refused(correction, mistaken) == 1
 
 
 def test_an_unsound_calibration_is_refused(api, model, kernel_model, other_platform, new):
