@@ -52,6 +52,9 @@ class Repository(Protocol):
     def calibrated_on_outcomes(self, model: str, calibration: str) -> bool:
         """Whether the calibration took its case mix from the reference samples' outcomes."""
 
+    def validated_cohorts(self, model: str) -> list[str]:
+        """The ids of the stored cohorts that the model was validated on, the earliest first."""
+
 
 def whole_cohort(repository: Repository, cohort: str) -> Cohort:
     """All of a cohort's samples, in single precision."""
@@ -120,6 +123,9 @@ class InMemory:
 
     def calibrated_on_outcomes(self, model: str, calibration: str) -> bool:
         return self.calibrations[calibration][1]
+
+    def validated_cohorts(self, model: str) -> list[str]:
+        return []
 
     def add_model(self, new: NewModel) -> str:
         model = f"model {len(self.models) + 1}"

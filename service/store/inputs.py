@@ -11,7 +11,7 @@ from models.data.genes.gene_sets import GeneSets
 from models.evidence.results.sample_predictions import SamplePredictions
 from models.scoring.predictor import Predictor
 from models.scoring.stored_model import StoredModel
-from service.store import calibrations, cohorts, gene_sets, models, predictors, tables
+from service.store import calibrations, cohorts, gene_sets, models, predictors, tables, validations
 from service.store.database import Database
 
 
@@ -54,3 +54,10 @@ class StoredInputs:
 
     def calibrated_on_outcomes(self, model: str, calibration: str) -> bool:
         return calibrations.get(self.db, model, calibration).case_mix == "from_outcome"
+
+    def validated_cohorts(self, model: str) -> list[str]:
+        record = validations.of_model(self.db, model)
+        named = list(dict.fromkeys(each.cohort for entry in record for each in entry.cohorts))
+        kept = select(tables.cohorts.c.id).where(tables.cohorts.c.id.in_(named))
+        with self.db.reading() as connection:
+            return sorted(connection.scalars(kept), key=named.index)

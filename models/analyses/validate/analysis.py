@@ -20,7 +20,9 @@ from models.analyses.validate.request import (
 )
 from models.analyses.validate.scored_cohort import ScoredCohort, score_cohort
 from models.analyses.validate.shared_genes import gene_findings
+from models.analyses.validate.validated_before import validated_before
 from models.data.analysis_set import AnalysisSet
+from models.data.cohort import Cohort
 from models.data.patient_flow import Exclusion
 from models.data.same_patient.independence import FEWEST_REMAINING
 from models.data.same_patient.repeated_between import REPEATED, analysed_samples, without_repeats
@@ -143,8 +145,9 @@ class Validate(Analysis[Request, None, None, Result]):
         if len(listed) < 2:
             return listed
         sets = [each.scored.analysis_set for each in listed]
-        samples = [analysed_samples(s, s.annotation, self.load(s).expression) for s in sets]
-        kept = without_repeats(sets, samples, [each.label for each in listed])
+        kept = without_repeats(
+            sets, list(map(self._samples, sets)), [each.label for each in listed]
+        )
         return [
             replace(each, scored=each.scored.only(rest))
             for each, rest in zip(listed, kept, strict=True)
@@ -154,13 +157,17 @@ class Validate(Analysis[Request, None, None, Result]):
         return of_cohort(part.label, finding) if len(self.request.cohorts) > 1 else finding
 
     def _described(self, scored: ScoredCohort) -> ValidatedCohort:
-        cohort = scored.analysis_set.cohort
+        cohort, own = scored.analysis_set.cohort, self._samples(scored.analysis_set)
         return ValidatedCohort(
             cohort=cohort,
             name=self.workspace.cohort_name(cohort),
             hash=self.workspace.cohort_hash(cohort),
             missing_weight=scored.missing_weight,
+            same_patients_as=validated_before(self.workspace, self.request.model, cohort, own),
         )
+
+    def _samples(self, part: AnalysisSet) -> Cohort:
+        return analysed_samples(part, part.annotation, self.load(part, float).expression)
 
     def _left_out(self, scored: ScoredCohort) -> list[Exclusion]:
         cohort = scored.analysis_set.cohort if isinstance(self.request.data, list) else None

@@ -17,10 +17,23 @@ SAME_COHORT = "same_cohort"
 _FIGURES = ("c_index", "c_index_ci", "cox_hazard_ratio", "cox_hazard_ratio_ci", "auc", "auc_ci")
 
 
+class RecordedCohort(CohortEvidence):
+    """A validation's evidence within one cohort, with what tells that cohort from others."""
+
+    hash: str | None = None
+    same_patients_as: str | None = None
+    """An earlier validation's cohort that has these patients in other data."""
+
+    @property
+    def identities(self) -> set[str]:
+        """Two cohorts that have one of these in common are of the same patients."""
+        return set(filter(None, (self.cohort, self.hash, self.same_patients_as)))
+
+
 class ValidationSummary(Frozen):
     """One validation's result. It holds nothing of a patient, so it outlives its job and cohorts."""
 
-    cohorts: list[CohortEvidence]
+    cohorts: list[RecordedCohort]
     outcome: str | None
     """The event or class that was predicted, and any horizon."""
     calibration: str | None
@@ -58,12 +71,15 @@ def summarise(request: Mapping[str, Any], result: Mapping[str, Any]) -> Validati
     items = data if isinstance(data, list) else [data]
     figures = {name: evidence.get(name) for name in _FIGURES}
     events = evidence.get("events") or evidence.get("class_sizes", {}).get(evidence.get("positive"))
-    name = next((each["name"] for each in result.get("cohorts", ())), None)
-    only = {"cohort": items[0]["cohort"], "name": name, "n": evidence["n"], "events": events or 0}
+    described = {
+        each["cohort"]: {key: each.get(key) for key in ("name", "hash", "same_patients_as")}
+        for each in result.get("cohorts", ())
+    }
+    only = {"cohort": items[0]["cohort"], "n": evidence["n"], "events": events or 0}
     cohorts = evidence.get("cohorts") or [only | figures]
     findings, outcome = evidence.get("findings", []), evidence.get("outcome")
     return ValidationSummary(
-        cohorts=[CohortEvidence(**each) for each in cohorts],
+        cohorts=[RecordedCohort(**described.get(each["cohort"], {}) | each) for each in cohorts],
         outcome=outcome and _in_words(outcome),
         calibration=request.get("calibration"),
         selected_by=sorted({column for item in items for column in item.get("where", ())}),
@@ -94,12 +110,31 @@ def record_findings(evidence: Evidence) -> list[Finding]:
     return [warning("not_confirmed", outside.text)] if outside and not outside.significant else []
 
 
+def _of_other_patients(entries: Sequence[Sequence[RecordedCohort]]) -> list[int]:
+    """The positions of entries that share no patients. Of those that do, the largest and then first stays.
+
+    No result has a say, so that trying again, or on a subgroup, cannot overturn one.
+    """
+    kept, seen = [], set[str]()
+    for k in sorted(range(len(entries)), key=lambda k: -sum(each.n for each in entries[k])):
+        own = {identity for each in entries[k] for identity in each.identities}
+        if not own & seen:
+            kept.append(k)
+        seen |= own
+    return kept
+
+
+def _distinct(cohorts: Sequence[RecordedCohort]) -> list[RecordedCohort]:
+    return [cohorts[k] for k in _of_other_patients([[each] for each in cohorts])]
+
+
 def _together(record: Sequence[ValidationSummary]) -> ExternalValidation | None:
     if not record:
         return None
-    count, confirmed = len(record), sum(each.significant for each in record)
-    cohorts = {c.cohort for each in record if not each.same_cohort for c in each.cohorts}
-    where = [counted(len(cohorts), "other cohort")] if cohorts else []
+    counting = [record[k] for k in _of_other_patients([each.cohorts for each in record])]
+    count, confirmed = len(counting), sum(each.significant for each in counting)
+    others = _distinct([c for each in record if not each.same_cohort for c in each.cohorts])
+    where = [counted(len(others), "other cohort")] if others else []
     where += ["unused patients of its own cohort"] * any(each.same_cohort for each in record)
     if count == 1:
         found = "It confirmed the model" if confirmed else "It did not confirm the model"
@@ -108,10 +143,16 @@ def _together(record: Sequence[ValidationSummary]) -> ExternalValidation | None:
     else:
         found = f"{confirmed or 'None'} of the {count:,} confirmed it"
     text = f"This model has had {counted(count, 'validation')}, on {' and '.join(where)}. {found}."
-    figures = [c.c_index or c.auc for each in record for c in each.cohorts]
-    if known := sorted(filter(None, figures)):
+    cohorts = _distinct([c for each in record for c in each.cohorts])
+    if known := sorted(filter(None, (each.c_index or each.auc for each in cohorts))):
         span = " to ".join(dict.fromkeys(f"{each:.2f}" for each in (known[0], known[-1])))
         text += f" The {'concordance' if record[0].c_index else 'AUC'} there was {span}."
+    if repeats := len(record) - count:
+        significant = sum(each.significant for each in record) - confirmed
+        text += (
+            f" Not counted: {counted(repeats, 'further validation')} on the same cohorts or patients "
+            f"({significant:,} significant)."
+        )
     return ExternalValidation(
-        validations=count, significant=confirmed, cohorts=len(cohorts), text=text
+        validations=count, significant=confirmed, cohorts=len(others), repeats=repeats, text=text
     )

@@ -170,6 +170,8 @@ class ValidatedCohort(Frozen):
     hash: str
     missing_weight: float
     """The share of the model's weight on genes that it lacks, in its typical sample."""
+    same_patients_as: str | None = None
+    """A cohort of an earlier validation of the model that has these patients in other data."""
 
 
 class Result(WithFindings):

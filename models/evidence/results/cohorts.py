@@ -57,8 +57,11 @@ class ExternalValidation(Frozen):
     """What a model's validations say together. The model's `validations` lists them."""
 
     validations: int
+    """Of those on the same cohort or patients, only the largest counts, or the first of equals."""
     significant: int
     """How many of them showed that the model predicts the outcome."""
     cohorts: int
     """The cohorts that they used, other than the model's own."""
+    repeats: int = 0
+    """The validations that were not counted."""
     text: str
