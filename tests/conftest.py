@@ -1,3 +1,4 @@
+import gc
 import os
 
 # Two test processes and their servers share the cores; BLAS threads would only fight over them.
@@ -18,7 +19,11 @@ def pytest_collection_modifyitems(items):
     items.sort(
         key=lambda item: item.path.parent.name not in ("web", "manual", "client", "operation")
     )
-    items.sort(key=lambda item: item.path.name != "test_api_docs.py")
+
+
+def pytest_collection_finish():
+    """All that the tests import stays to the end, so the garbage collector need not walk it."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

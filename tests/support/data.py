@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from functools import lru_cache
 from pathlib import Path
 
 import pandas as pd
@@ -27,8 +28,13 @@ def program(name, extra_path=""):
     return found
 
 
+@lru_cache(maxsize=8)
+def _expression(name):
+    return pd.read_csv(data_path(name) / "expression.tsv.gz", sep="\t", index_col=0).T
+
+
 def read_cohort(name):
     """Expression with samples in rows, and the clinical table in the same order."""
-    expression = pd.read_csv(data_path(name) / "expression.tsv.gz", sep="\t", index_col=0).T
+    expression = _expression(name).copy()
     clinical = pd.read_csv(data_path(name) / "clinical.tsv", sep="\t", index_col=0)
     return expression, clinical.loc[expression.index]

@@ -123,4 +123,8 @@ class Distributed(Deployment):
 @contextmanager
 def deployed(kind, **options):
     with ExitStack() as stack:
-        yield kind(stack, **options)
+        deployment = kind(stack, **options)
+        yield deployment
+        # Its data is thrown away, and stopping each in good order would take seconds.
+        for program in deployment.programs:
+            program.kill()

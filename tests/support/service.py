@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 import httpx
@@ -34,7 +35,7 @@ def until(condition, seconds=90, what="the condition"):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.05)
+        time.sleep(0.02)
     return result
 
 
@@ -154,7 +155,7 @@ class Riskfold(Process):
 
     def __init__(self, arguments, env=None, log=None, **popen):
         super().__init__([RISKFOLD, *arguments], env, **popen)
-        self.log, self.spare = log, None
+        self.log, self.spare, self._records, self._bytes_read = log, None, [], 0
         if not (log or "stderr" in popen or "PYTEST_VERSION" in os.environ):
             self.spare = tempfile.TemporaryDirectory(prefix="riskfold-log-")
             self.log = Path(self.spare.name) / "log"
@@ -176,14 +177,17 @@ class Riskfold(Process):
             sys.stderr.writelines(line for line in lines if '"level":"info"' not in line)
             self.log.unlink()
             self.log.touch()
+            self._bytes_read = 0
 
     def records(self):
         """The log's whole JSON lines. A kill or a full disk may have cut one short."""
-        found = []
-        for line in self.log.read_text().splitlines():
-            with suppress(ValueError):
-                found.append(json.loads(line))
-        return found
+        with self.log.open("rb") as file:
+            file.seek(self._bytes_read)
+            for line in takewhile(lambda line: line.endswith(b"\n"), file):
+                self._bytes_read += len(line)
+                with suppress(ValueError):
+                    self._records.append(json.loads(line))
+        return list(self._records)
 
 
 class Server(Riskfold):

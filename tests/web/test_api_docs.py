@@ -32,7 +32,8 @@ def test_every_example_runs_from_top_to_bottom(page, server):
     assert operations.count() == sum(map(len, described.values()))
     failed = {}
     for operation in operations.all():
-        operation.locator(".opblock-summary-control").click()
+        operation.locator(".opblock-summary-control").dispatch_event("click")
+        operation.locator(".responses-wrapper").wait_for()
         operation.locator(".execute").click()
         status = operation.locator(".live-responses-table tbody .response-col_status")
         expect(status).to_contain_text(re.compile(r"\d{3}"))
@@ -43,6 +44,6 @@ def test_every_example_runs_from_top_to_bottom(page, server):
         # Made-up text for a pattern is a run of marks and letters.
         for sample in operation.locator(".example").all_inner_texts():
             assert not re.search(r'"[^"\n]*[~^|`#$%&*]{2}[^"\n]*"', sample)
-        operation.locator(".opblock-summary-control").click()
+        operation.locator(".opblock-summary-control").dispatch_event("click")
     assert failed == {}
     expect(page.locator("#failure")).to_be_hidden()
