@@ -103,9 +103,10 @@ class Scorer:
 
 def _parts(table: Table, options: dict[str, Any]) -> Iterator[Table]:
     """Of even sizes, since a request's samples are also checked as a whole."""
-    is_anndata = hasattr(table, "obs_names")
+    is_frame = tables.is_frame(table)
+    is_anndata = not is_frame and hasattr(table, "obs_names")
     by_sample = options.get("orientation") != "features_in_rows"
-    if not (by_sample and (is_anndata or tables.is_frame(table))):
+    if not (by_sample and (is_anndata or is_frame)):
         yield table
         return
     height, width = table.shape

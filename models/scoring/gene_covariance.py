@@ -42,6 +42,7 @@ DISTANCE_DF = 6
 SD_FLOOR_SHARE = 0.5
 # Each variance is also drawn towards the median one, as if that were this many samples (Smyth 2004).
 PRIOR_SAMPLES = 4
+TINY = float(np.finfo(float).tiny)
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class GeneCovariance:
         along = whitened @ loadings.T
         squares = np.vecdot(whitened, whitened) - np.vecdot(along @ posterior, along)
         genes = np.maximum(present.sum(axis=1, keepdims=True), 1)
-        return np.asarray(np.log(np.maximum(squares / genes, np.finfo(float).tiny)))
+        return np.asarray(np.log(np.maximum(squares / genes, TINY)))
 
     def sd(self, genes: Floats) -> Floats:
         """The SD of sound samples' distances on this many genes."""
@@ -90,11 +91,14 @@ class GeneCovariance:
         """Distances on this many genes, in SDs above those of sound samples."""
         return np.asarray((distances - self.distance_mean + 1 / genes) / self.sd(genes))
 
-    def log_density(self, distances: Floats, genes: Floats) -> Floats:
-        """The log density of z-scores at these distances, up to a constant of the genes present."""
-        t = self.standardised(distances, genes)
-        of_distance = -(DISTANCE_DF + 1) / 2 * np.log1p(t**2 / DISTANCE_DF)
-        return np.asarray(of_distance - genes / 2 * distances)
+
+def log_density(distances: Floats, standardised: Floats, genes: Floats) -> Floats:
+    """The log density of z-scores at these distances, up to a constant of the genes present.
+
+    `standardised` are the same distances after `GeneCovariance.standardised`.
+    """
+    of_distance = -(DISTANCE_DF + 1) / 2 * np.log1p(standardised**2 / DISTANCE_DF)
+    return np.asarray(of_distance - genes / 2 * distances)
 
 
 def sd_floor(gene_sd: Floats) -> float:

@@ -13,7 +13,14 @@ import numpy as np
 
 from models.arrays import Bools, Floats, Ints
 from models.data.normalisation import GeneLogs
-from models.scoring.gene_covariance import LARGEST_Z, GeneCovariance, cross_fit, upper_normal
+from models.scoring.gene_covariance import (
+    LARGEST_Z,
+    TINY,
+    GeneCovariance,
+    cross_fit,
+    log_density,
+    upper_normal,
+)
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,7 @@ MISTAKES = (
 )
 LOG_BASES, REVERSED, SHIFTED, Z_SCORES = slice(4), 4, 5, 6
 """Positions in `MISTAKES`. A reversal and a shift come with an unknown constant."""
+_WITH_CONSTANT = slice(REVERSED, SHIFTED + 1)
 _FACTORS = np.array([mistake.factor for mistake in MISTAKES])
 _LEAST = np.array([mistake.least for mistake in MISTAKES])
 _LEAST_TOGETHER = np.array([mistake.least_together for mistake in MISTAKES])
@@ -117,7 +125,7 @@ class Scale:
 
     def log_jacobians(self, centred: Floats, present: Floats) -> Floats:
         """Samples × mistakes: the log Jacobian of `undone`, over the genes present."""
-        jacobians = np.asarray(present @ np.log(np.abs(self.affine[0])).T)
+        jacobians = np.asarray(present @ self._log_slopes.T)
         if self.gene_logs:
             jacobians[:, LOG_BASES] += np.vecdot(
                 self._rescaled(centred, self.gene_logs)[1], present[:, None]
@@ -133,6 +141,10 @@ class Scale:
         kept = np.maximum(after, logs.offset)
         rescaled = np.log2(kept) + (after - kept) / (kept * LN_2)
         return (rescaled - centre) * self.gain, np.log(before / kept)
+
+    @cached_property
+    def _log_slopes(self) -> Floats:
+        return np.asarray(np.log(np.abs(self.affine[0])))
 
     @cached_property
     def affine(self) -> tuple[Floats, Floats]:
@@ -174,9 +186,8 @@ class Suspicion:
         A ratio with a high threshold is lowered, since sound samples then reach far as well.
         """
         ratios = self.log_ratios - np.maximum(self.thresholds - HIGH_THRESHOLD, 0)
-        return np.column_stack(
-            [ratios, self.distance * np.where(self.genes <= FEW_GENES, FEW_GENES_GAIN, 1)]
-        )
+        distance = self.distance * np.where(self.genes <= FEW_GENES, FEW_GENES_GAIN, 1)
+        return np.concatenate([ratios, distance[:, None]], axis=1)
 
     @property
     def certain(self) -> Bools:
@@ -206,16 +217,17 @@ class MistakeTests:
         slope, intercept = scale.affine
         weights = per_sd**2 * scale.gain
         constants = np.zeros((len(centred), len(MISTAKES)))
-        free = [REVERSED, SHIFTED]
+        free = _WITH_CONSTANT
         constants[:, free] = (weights * centred) @ slope[free].T + weights @ intercept[free].T
-        constants /= np.maximum(weights @ scale.gain, np.finfo(float).tiny)[:, None]
+        constants /= np.maximum(weights @ scale.gain, TINY)[:, None]
 
         z = np.empty((len(centred), len(MISTAKES) + 2, centred.shape[1]))
         z[:, :-2], z[:, -2:] = scale.undone(centred, constants), centred[:, None]
         z *= per_sd[:, None]
         z[:, -1] = np.minimum(np.maximum(z[:, -1], -LARGEST_Z), LARGEST_Z)
         distances = covariance.distances(z, present)
-        densities = covariance.log_density(distances, genes)
+        standardised = covariance.standardised(distances, genes)
+        densities = log_density(distances, standardised, genes)
         ratios = densities[:, :-2] - densities[:, -2:-1] + scale.log_jacobians(centred, present)
         ratios[:, free] -= UNKNOWN_CONSTANT
         # A sample that is merely shifted also gains from the reversal's constant.
@@ -223,7 +235,6 @@ class MistakeTests:
         ratios[:, ~possible] = -np.inf
         partial = genes < (1 - MOST_MISSING) * centred.shape[1]
         thresholds = np.maximum(self.thresholds, np.where(partial, DEFAULT_THRESHOLD, -np.inf))
-        standardised = covariance.standardised(distances, genes)
         # Cutting z-scores off is for a few unusual genes, and must not hide a sample that is all out.
         all_out = (z[:, -1] != z[:, -2]).sum(axis=1) > np.maximum(MANY_OUTLIERS * genes[:, 0], 1)
         distance = np.where(all_out, standardised[:, -2], standardised[:, -1])

@@ -134,12 +134,13 @@ class ScaleCheck:
                 own.take(tests.covariance.features, 1),
                 self.centred(own, tests.covariance.features),
             )
-            centred[sent < self.least_value] = np.nan
+            too_low = sent < self.least_value
+            centred[too_low] = np.nan
             found = tests(centred, scale, possible)
             statistics[rows] = found.statistics
             suspected = found.suspected
             far = ~(found.distance <= mistakes.FAR) | self._look_logged(sent, tests)
-            far |= (sent < self.least_value).sum(axis=1) > max(1, sent.shape[1] // 10)
+            far |= too_low.sum(axis=1) > max(1, sent.shape[1] // 10)
             for k in np.flatnonzero(far | suspected.any(axis=1)).tolist():
                 row = rows[k]
                 if far[k] or self._matters(found, k, values[row], terms[row], scores[row]):

@@ -60,16 +60,16 @@ class TrainingProfiles:
 
     def _copies(self, samples: list[str], logs: Floats, genes: Bools) -> list[list[int]]:
         """Pairs of a training row and one of these samples, which have these genes."""
-        logs, means, spread = logs[:, genes], self._means[genes], self._spread[genes]
+        known, means, spread = self._profiles, self._means, self._spread
+        if not genes.all():
+            logs, means, spread = logs[:, genes], means[genes], spread[genes]
+            known = matching.as_profiles(self.expression[:, genes], means, spread)
         pairs = []
         if means.size < matching.FEWEST_COARSE_GENES:
             for k, row in enumerate(map(self._rows.get, samples)):
                 if row is not None and means.size:
                     differs = np.abs(logs[k] - self.expression[row, genes]) > ROUNDING * spread
                     pairs += [] if differs.any() else [[row, k]]
-        known = self._profiles
-        if not genes.all():
-            known = matching.as_profiles(self.expression[:, genes], means, spread)
         new = matching.as_profiles(logs, means, spread)
         return [*pairs, *matching.copies_among(known, new, logs).tolist()]
 

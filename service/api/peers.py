@@ -7,6 +7,7 @@ import os
 import socket
 import struct
 from contextlib import suppress
+from functools import lru_cache
 from ipaddress import ip_address
 
 Address = tuple[str, int]
@@ -17,12 +18,13 @@ _KIND = struct.Struct("=BB2xI")
 _SOCKET = struct.Struct("!HH16s16s4x8s")
 # The message's type, the socket's two ports, its owner and its inode.
 _ANSWER = struct.Struct("=4xH14x4s56xII")
+_parsed = lru_cache(maxsize=16)(ip_address)
 
 
 def is_own_user(client: Address, server: Address) -> bool:
     """Whether the client's socket is open, and belongs to the user who runs this process."""
     with suppress(AttributeError, OSError, ValueError, struct.error):
-        source, target = ip_address(client[0]), ip_address(server[0])
+        source, target = _parsed(client[0]), _parsed(server[0])
         family = socket.AF_INET if source.version == 4 else socket.AF_INET6
         wanted = _SOCKET.pack(client[1], server[1], source.packed, target.packed, NO_COOKIE)
         query = _KIND.pack(family, socket.IPPROTO_TCP, ANY_STATE) + wanted

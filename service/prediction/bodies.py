@@ -158,7 +158,7 @@ def _rows(expressions: list[Expression], features: Sequence[str] | None) -> Iter
     singles = (_values(each, number, features) for number, each in enumerate(expressions))
     for (names, size), alike in groupby(singles, lambda single: (single[0], single[1].size)):
         while block := [values for _, values in islice(alike, rows_per_block(size))]:
-            yield Rows(names, np.array(block))
+            yield Rows(names, np.array(block) if block[1:] else block[0][None])
 
 
 def _values(

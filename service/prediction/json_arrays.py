@@ -1,7 +1,6 @@
 """Reading a JSON request's arrays of numbers, which are nearly all of it, in one pass."""
 
 import re
-import struct
 from collections.abc import Callable
 from itertools import count
 
@@ -14,6 +13,7 @@ from service.schemas.json_limits import Bytes, find
 
 _OPENING = re.compile(rb'"expression"\s{0,64}:\s{0,64}\[')
 _NUMBERS = msgspec.json.Decoder(list[float])
+_PACKED_FLOAT = np.dtype([("type", "u1"), ("value", ">f8")])
 # Longer than any sample within the limits needs, however it is indented.
 LONGEST_ARRAY_BYTES = 64 * limits.FEATURES
 
@@ -24,8 +24,10 @@ def _numbers(text: Bytes) -> Floats | None:
         found = _NUMBERS.decode(text)
     except (msgspec.DecodeError, ValueError):
         return None
-    # Twice as fast as np.array.
-    return np.frombuffer(struct.Struct(f"{len(found)}d").pack(*found))
+    # The quickest way from a list to an array: in MessagePack it ends with records of one size.
+    packed = msgspec.msgpack.encode(found)
+    start = len(packed) - len(found) * _PACKED_FLOAT.itemsize
+    return np.frombuffer(packed, _PACKED_FLOAT, offset=start)["value"].astype(float)
 
 
 def cut_out(

@@ -15,7 +15,18 @@ from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_json
-from sqlalchemy import URL, Connection, Insert, Select, create_engine, event, exc, make_url, select
+from sqlalchemy import (
+    URL,
+    Connection,
+    Delete,
+    Insert,
+    Select,
+    create_engine,
+    event,
+    exc,
+    make_url,
+    select,
+)
 from sqlalchemy.dialects import sqlite
 
 from models.errors import InputError
@@ -86,6 +97,8 @@ class Database:
             else {},
             pool_pre_ping=not self.sqlite,
             pool_size=connections,
+            # An SQLite connection keeps its cached pages only until another one writes.
+            pool_use_lifo=self.sqlite,
             hide_parameters=True,
             # SQLite would store a NaN, and PostgreSQL refuse it.
             json_serializer=lambda value: to_json(value, inf_nan_mode="null").decode(),
@@ -133,12 +146,16 @@ class Database:
                 connection.connection.execute("BEGIN IMMEDIATE")
             yield connection
 
-    def insert(self, connection: Connection, query: Insert, rows: list[dict[str, Any]]) -> None:
-        """A constant insert of rows that give every column as text or None. See `scalar`."""
-        if self.sqlite:
-            connection.connection.executemany(_for_sqlite(query), rows)
-        else:
-            connection.execute(query, rows)
+    def insert(self, query: Insert, rows: list[dict[str, Any]]) -> None:
+        """`execute_many` as a transaction of its own."""
+        if not self.sqlite:
+            with self.writing() as connection:
+                execute_many(connection, query, rows)
+            return
+        with self.sole_writer(), closing(self.engine.raw_connection()) as direct:
+            direct.execute("BEGIN IMMEDIATE")
+            direct.executemany(_for_sqlite(query), rows)
+            direct.commit()
 
     @contextmanager
     def sole_writer(self) -> Iterator[None]:
@@ -183,8 +200,18 @@ class Database:
             connection.execute(select(1))
 
 
+def execute_many(connection: Connection, query: Insert | Delete, rows: list[dict[str, Any]]) -> int:
+    """A constant statement, for rows that give each of its parameters as text or None.
+
+    Returns how many rows it changed. SQLite is asked directly, as in `Database.scalar`.
+    """
+    if connection.dialect.name == "sqlite":
+        return int(connection.connection.executemany(_for_sqlite(query), rows).rowcount)
+    return connection.execute(query, rows, execution_options={"preserve_rowcount": True}).rowcount
+
+
 @cache
-def _for_sqlite(query: Select[int] | Insert) -> str:
+def _for_sqlite(query: Select[int] | Insert | Delete) -> str:
     return str(query.compile(dialect=sqlite.dialect(paramstyle="named")))
 
 

@@ -12,7 +12,7 @@ from service.schemas.problems import NotFoundError
 from service.schemas.roles import Caller
 from service.store import models, records
 from service.store.attempts import Attempt
-from service.store.database import Database
+from service.store.database import Database, execute_many
 from service.store.tables import cohorts, predictions
 
 _INSERT = insert(predictions)
@@ -64,6 +64,9 @@ def add(
         }
         for each in made
     ]
+    if not (attempt or cohort):
+        db.insert(_INSERT, rows)
+        return made
     with db.writing() as connection:
         if attempt and (ids := attempt.claim(connection, [each.id for each in made])):
             first = select(predictions).where(predictions.c.id.in_(ids)).order_by(predictions.c.id)
@@ -73,7 +76,7 @@ def add(
             exists = select(cohorts.c.id).where(cohorts.c.id == cohort).with_for_update(read=True)
             if not connection.scalar(exists):
                 raise NotFoundError("cohort", cohort)
-        db.insert(connection, _INSERT, rows)
+        execute_many(connection, _INSERT, rows)
     return made
 
 

@@ -19,6 +19,7 @@ from service.config import limits
 from service.config.settings import Settings
 from service.schemas.problems import ConflictError, NotFoundError, QueueFullError
 from service.store import blobs, cohorts, erasure, jobs, ledger, schema, tables
+from service.store.attempts import KEPT_SECONDS, Attempt
 from service.store.database import OUTAGES, Database
 from service.store.migrate import migrate
 from tests.support.service import Postgres, until
@@ -138,6 +139,20 @@ def test_a_matrix_takes_single_precision_only_if_nothing_is_lost(
     size = select(func.sum(func.length(tables.chunks.c.data))).filter_by(blob=stored.id)
     with db.reading() as connection:
         assert connection.scalar(size.where(tables.chunks.c.part != "annotation")) == 180 * width
+
+
+def test_an_idempotency_key_is_claimed_once_until_it_expires(db):
+    def claim(fingerprint, *made):
+        with db.writing() as connection:
+            return Attempt("key", fingerprint).claim(connection, list(made))
+
+    assert claim("asked", "a", "b") is None
+    assert claim("asked", "c") == ["a", "b"]
+    with pytest.raises(InputError, match="different request"):
+        claim("other", "d")
+    change(db, update(tables.attempts).values(created_at=tables.Now() - KEPT_SECONDS - 1))
+    assert claim("other", "e") is None
+    assert claim("other", "f") == ["e"]
 
 
 def test_a_value_that_is_being_erased_is_never_read_in_part(db, monkeypatch):
