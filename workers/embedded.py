@@ -16,11 +16,9 @@ from contextlib import suppress
 from models.fields import skip_descriptions
 from service.config.logs import configure_logging
 from service.config.settings import Settings
-from service.jobs.pool import RESTART_SECONDS, STOP_SECONDS
+from service.jobs.pool import LOAD_BEFORE_FORK, NICENESS, RESTART_SECONDS, STOP_SECONDS
 
 log = logging.getLogger("workers.embedded")
-# macOS's own libraries, which NumPy uses, may not be loaded before a fork.
-LOAD_BEFORE_FORK = sys.platform != "darwin"
 REAP_SECONDS = 0.005
 
 
@@ -67,6 +65,8 @@ def main(size: int, calls: int, bell: int) -> None:
         from workers.runner import warm_up
 
         warm_up()
+    # Only now, since a command's first job waits for the loading.
+    os.nice(NICENESS)
     # Until here there was nothing to hand back. From here on, the end of the input is the way out.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     # Only this process keeps the writing end, so the workers see it close however this one ends.

@@ -22,6 +22,8 @@ WORKER_ENVIRONMENT = ONE_THREAD | {
 }
 # Workers yield the processor to the API, so that predictions stay quick during a job.
 NICENESS = 10
+# macOS's own libraries, which NumPy uses, may not be loaded before a fork.
+LOAD_BEFORE_FORK = sys.platform != "darwin"
 RESTART_SECONDS = 0.2
 STOP_SECONDS = 5
 
@@ -59,8 +61,6 @@ class Pool:
             self._child = child = subprocess.Popen(
                 command, stdin=self._watched, pass_fds=pipes, env=self._environment
             )
-            with suppress(OSError):
-                os.setpriority(os.PRIO_PROCESS, child.pid, NICENESS)
             if child.wait() and not self._closed.is_set():
                 log.warning("A worker died", extra={"worker": child.pid, "exit": child.returncode})
             self._closed.wait(RESTART_SECONDS)

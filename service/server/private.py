@@ -28,6 +28,7 @@ class OwnJobs:
     def __init__(self, app: "ASGIApp") -> None:
         self.app, self._closed, self._accepting = app, False, 0
         self._jobs: list[str] = []
+        self.any_accepted = threading.Event()
 
     async def __call__(self, scope: "Scope", receive: "Receive", send: "Send") -> None:
         if (scope.get("method"), scope.get("path")) != ("POST", "/v1/jobs"):
@@ -36,6 +37,7 @@ class OwnJobs:
         async def noting(message: "Message") -> None:
             if location := dict(message.get("headers", ())).get(b"location"):
                 self._jobs.append(location.decode().rpartition("/")[2])
+                self.any_accepted.set()
             await send(message)
 
         self._accepting += 1
@@ -65,6 +67,15 @@ def _has_ended(parent: int, seconds: float) -> bool:
     return bool(select.select([sys.stdin], [], [], seconds)[0]) or os.getppid() != parent
 
 
+def _prepare_report(own: OwnJobs) -> None:
+    from service.web.figures.renderer import RENDERER
+    from service.web.pages import compile_report_templates
+
+    RENDERER.open()
+    own.any_accepted.wait()
+    compile_report_templates()
+
+
 def serve(listener: int, parent: int, workers: int | None, drawing: bool) -> None:
     from service.config.environment import read_settings
     from service.server.running import service
@@ -74,11 +85,11 @@ def serve(listener: int, parent: int, workers: int | None, drawing: bool) -> Non
         from service.store import jobs
         from service.web.figures.renderer import RENDERER
 
-        if drawing:
-            RENDERER.open()
         logged: Any = server.config.app
         db = logged.app.state.db
         server.config.app = own = OwnJobs(logged)
+        if drawing:
+            threading.Thread(target=_prepare_report, args=[own], daemon=True).start()
         sockets = [socket.socket(fileno=listener)]
         thread = threading.Thread(target=server.run, args=[sockets], daemon=True)
         thread.start()

@@ -45,4 +45,4 @@ def test_no_held_out_outcome_is_used(study):
 def test_scores_are_nearly_those_of_a_fit_that_shares_nothing(study):
     difference = inner(study) - fitted_on(study, KNOWN).scores(HELD_OUT)
     # Scores have a spread near 1. Only the genes' scales and prior rest on more samples.
-    assert np.sqrt(np.mean(difference**2)) < 0.12
+    assert np.sqrt(np.mean(difference**2)) < 0.06

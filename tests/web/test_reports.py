@@ -176,15 +176,21 @@ def test_the_drawing_process_is_replaced_and_ends_with_the_service(api, route, t
     def drawer(figure):
         assert own.api.get(f"/v1/models/{model}/figures/{figure}.svg").is_success
         children = psutil.Process(own.process.pid).children()
-        return next(child for child in children if "canvas" in " ".join(child.cmdline()))
+        parent = next(child for child in children if "canvas" in " ".join(child.cmdline()))
+        return parent, *parent.children()
 
     with Server(tmp_path, workers=0) as own:
         model = own.api.ok(own.api.post("/v1/models", content=api.get(f"{route}/export").content))[
             "id"
         ]
-        first = drawer("roc")
+        parent, first = drawer("roc")
         first.kill()
         until(lambda: ended(first))
-        second = drawer("calibration")
+        same, second = drawer("calibration")
+        assert same == parent
+        for process in (parent, second):
+            process.kill()
+        until(lambda: ended(parent) and ended(second))
+        last = drawer("kaplan-meier")
         own.process.kill()
-        until(lambda: ended(second), what="the drawing process to end")
+        until(lambda: all(map(ended, last)), what="the drawing processes to end")

@@ -1,28 +1,30 @@
-"""The drawing process: one line of JSON in, one picture out."""
+"""A drawing process: one line of JSON in, one picture out."""
 
 import gc
 import io
 import json
 import logging
-import os
-import select
 import signal
+import socket
 import sys
 import traceback
 import warnings
+from contextlib import suppress
+from functools import cache
 from importlib.resources import files
 from pkgutil import resolve_name  # noqa: TID251
 from typing import Any
 
 import matplotlib
+import matplotlib.backends.backend_svg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
+# Nearly every report draws with these.
+from service.web.figures import evidence, signature  # noqa: F401
 from service.web.figures.chart import INK
 
-# Behind the API, ahead of the workers.
-NICENESS = 5
 SECONDS_A_PICTURE = 60
 
 STYLE: dict[Any, Any] = {
@@ -70,15 +72,9 @@ def picture(request: dict[str, Any]) -> bytes:
     return file.getvalue()
 
 
-def _warm_up() -> None:
-    """The first figure loads fonts, glyphs and the SVG writer. This one does, while nobody waits."""
-    figure = Figure(layout="constrained")
-    figure.subplots().set(title="Warm", xlabel="up")
-    figure.savefig(io.BytesIO(), format="svg")
-
-
-def main() -> None:
-    os.nice(NICENESS)
+@cache
+def set_up() -> None:
+    """Set the style and the fonts."""
     # Warnings and an exception's message may quote users' data; its type and place cannot.
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
@@ -93,15 +89,15 @@ def main() -> None:
     matplotlib.rcdefaults()
     matplotlib.rcParams.update(STYLE)
     gc.freeze()
-    if not select.select([sys.stdin], [], [], 0)[0]:
-        _warm_up()
-    for line in sys.stdin.buffer:
-        signal.alarm(SECONDS_A_PICTURE)
-        drawn = picture(json.loads(line))
-        signal.alarm(0)
-        sys.stdout.buffer.write(len(drawn).to_bytes(8) + drawn)
-        sys.stdout.buffer.flush()
+    gc.enable()
 
 
-if __name__ == "__main__":
-    main()
+def serve(connection: socket.socket) -> None:
+    """Answer each line of JSON with a picture's length and bytes, until the connection closes."""
+    set_up()
+    with suppress(ConnectionError):
+        for line in connection.makefile("rb"):
+            signal.alarm(SECONDS_A_PICTURE)
+            drawn = picture(json.loads(line))
+            signal.alarm(0)
+            connection.sendall(len(drawn).to_bytes(8) + drawn)

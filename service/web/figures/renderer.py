@@ -6,13 +6,17 @@ In a thread, matplotlib would hold the interpreter's lock, and every prediction 
 import atexit
 import json
 import os
+import signal
+import socket
 import subprocess
 import sys
+import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import lru_cache
 from itertools import product
+from multiprocessing.connection import wait
 from queue import LifoQueue
 
 from service.formats.export import as_csv
@@ -25,72 +29,64 @@ MEDIA_TYPES: dict[Format, str] = {
     "pdf": "application/pdf",
     "csv": "text/csv",
 }
-# A report's figures are shared between this many processes. Each holds about 100 MB.
+# A report's figures are shared between this many processes. Together they hold about 150 MB.
 CANVASES = 2
 
 
-class _Canvas:
-    """The child starts on first use, and ends when its input closes, however this process ends."""
-
-    def __init__(self) -> None:
-        self._child: subprocess.Popen[bytes] | None = None
-
-    def open(self) -> subprocess.Popen[bytes]:
-        if not self._child or self._child.poll() is not None:
-            self._child = subprocess.Popen(
-                [sys.executable, "-P", "-m", "service.web.figures.canvas"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                env=os.environ | ONE_THREAD,
-                # Ctrl-C must not reach it while it is still loading.
-                process_group=0,
-            )
-        return self._child
-
-    def close(self) -> None:
-        if self._child:
-            self._child.kill()
-            self._child.wait()
-
-    def draw(self, request: str) -> bytes:
-        child = self.open()
-        requests, pictures = child.stdin, child.stdout
-        assert requests
-        assert pictures
-        requests.write(f"{request}\n".encode())
-        requests.flush()
-        size = int.from_bytes(pictures.read(8))
-        picture = pictures.read(size)
-        if not size or len(picture) < size:
-            child.wait()
-            raise RuntimeError("The drawing process ended.")
-        return picture
-
-
 class Renderer:
-    """Gives each request to the canvas that was last free, so that single figures start only one."""
+    """The drawing processes. They start on first use, and end however this process ends."""
 
     def __init__(self) -> None:
-        self._canvases = [_Canvas() for _ in range(CANVASES)]
-        self._free: LifoQueue[_Canvas] = LifoQueue()
-        for canvas in self._canvases:
-            self._free.put(canvas)
+        self._parent: tuple[subprocess.Popen[bytes], socket.socket] | None = None
+        self._starting = threading.Lock()
+        # The last to be free is the next to draw, so that single figures start only one.
+        self._free: LifoQueue[socket.socket | None] = LifoQueue()
+        for _ in range(CANVASES):
+            self._free.put(None)
 
-    def open(self) -> None:
-        """Start them ahead of need, before anything is drawn."""
-        for canvas in self._canvases:
-            canvas.open()
+    def open(self) -> socket.socket:
+        """Start the process that forks them, which may be done ahead of need. Returns its input."""
+        with self._starting:
+            if not self._parent or self._parent[0].poll() is not None:
+                ours, theirs = socket.socketpair()
+                with theirs:
+                    child = subprocess.Popen(
+                        [sys.executable, "-P", "-m", "service.web.figures.canvases"],
+                        stdin=theirs.fileno(),
+                        stdout=subprocess.DEVNULL,
+                        env=os.environ | ONE_THREAD,
+                        # Ctrl-C must not reach it while it is still loading.
+                        process_group=0,
+                    )
+                self._parent = child, ours
+            return self._parent[1]
 
     def close(self) -> None:
-        for canvas in self._canvases:
-            canvas.close()
+        if self._parent and self._parent[0].poll() is None:
+            os.killpg(self._parent[0].pid, signal.SIGKILL)
+            self._parent[0].wait()
 
     def draw(self, request: str) -> bytes:
         canvas = self._free.get()
         try:
-            return canvas.draw(request)
+            # An idle one says nothing, unless it has ended.
+            if not canvas or wait([canvas], 0):
+                canvas = self._new_canvas()
+            canvas.sendall(f"{request}\n".encode())
+            with canvas.makefile("rb") as answer:
+                size = int.from_bytes(answer.read(8))
+                picture = answer.read(size)
         finally:
             self._free.put(canvas)
+        if not size or len(picture) < size:
+            raise RuntimeError("The drawing process ended.")
+        return picture
+
+    def _new_canvas(self) -> socket.socket:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            socket.send_fds(self.open(), [b"\n"], [theirs.fileno()])
+        return ours
 
 
 RENDERER = Renderer()
