@@ -8,7 +8,7 @@ import numpy as np
 from models.analyses.cohort_list import OwnOutcome, completed_outcome
 from models.analyses.repository import Repository
 from models.arrays import Ints
-from models.data.assay import Assay
+from models.data.assay import Assay, require_possible
 from models.data.eligibility import select_analysis_set
 from models.data.outcomes.absent_statuses import as_cohort_holds
 from models.data.outcomes.columns import ClassOutcome, OutcomeColumns
@@ -98,6 +98,8 @@ def correct_batch(repository: Repository, model: str, request: CalibrationReques
                 "the horizon, so their case mix is unknown. Check its unit, or use other patients.",
             )
     expression = repository.expression(data.cohort, rows, float)
+    if request.assay:
+        require_possible(expression, request.assay)
     batch = learn_reference_batch(stored, about, expression, known, patients, request.assay)
     summary = BatchSummary(
         cohort=data.cohort,

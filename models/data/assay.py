@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 
 from models.arrays import Floats
+from models.errors import InputError
 
 Assay = Literal["counts", "tpm", "intensity", "log", "z_score", "ct"]
 IN_WORDS: dict[Assay, str] = {
@@ -61,6 +62,20 @@ def infer_assay(values: Floats) -> Assay:
         return "counts" if genes.max() > LARGEST_LOG else "intensity"
     per_million = np.isclose(np.nansum(values[0]), 1e6, rtol=0.01)
     return "intensity" if mostly_positive(genes) and not per_million else "tpm"
+
+
+def require_possible(values: Floats, stated: Assay) -> None:
+    """Refuse samples × genes that cannot be of the assay that a user has stated."""
+    if stated in ("counts", "tpm") and np.fmin.reduce(values, None, initial=0) < 0:
+        found = "some are negative"
+    elif stated == "ct" and (values > LARGEST_LOG).mean() > 0.5:
+        found = f"most are above {LARGEST_LOG:g}"
+    else:
+        return
+    raise InputError(
+        "wrong_assay",
+        f'The values cannot be {IN_WORDS[stated]}: {found}. Correct them, or assay "{stated}".',
+    )
 
 
 def skewed(genes: Floats) -> bool:

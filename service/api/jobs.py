@@ -90,10 +90,7 @@ async def read_job(
 @router.get("/{job}/samples", response_model=SamplePredictions, responses=ALSO_CSV)
 def read_job_samples(request: Request, db: Db, job: str) -> Response:
     """A validation's scores, or a trained model's held-out ones. Also with `Accept: text/csv`."""
-    summary = jobs.get(db, job)
-    if summary.status != "succeeded":
-        detail = f'Only a job that has succeeded has scores; this one is "{summary.status}".'
-        raise ConflictError("job_not_succeeded", detail)
+    summary = jobs.succeeded(db, job, "scores")
     if summary.kind == "validate":
         return samples_response(request, job, jobs.samples(db, job))
     if model := jobs.result(db, job).get("model"):

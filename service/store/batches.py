@@ -12,7 +12,7 @@ from service.store.tables import predictions as table
 
 
 @dataclass(frozen=True)
-class BatchSummary:
+class ScoredBatch:
     size: int
     member: Prediction
     """The last of its predictions, or of those that were searched for."""
@@ -34,20 +34,20 @@ def get(db: Database, prediction: str, caller: Caller) -> list[Prediction]:
 
 def page(
     db: Database, caller: Caller, model: str, limit: int, after: str | None, search: str = ""
-) -> tuple[list[BatchSummary], str | None]:
+) -> tuple[list[ScoredBatch], str | None]:
     """A model's batches, newest first, and the `after` of the next page if there is one."""
     own = select(table.c.record).where(table.c.model == model).order_by(table.c.id.desc()).limit(1)
     if not caller.may("analyst"):
         own = own.where(table.c.key == caller.key)
     if search:
         own = own.where(table.c.sample.icontains(search, autoescape=True))
-    found: list[BatchSummary] = []
+    found: list[ScoredBatch] = []
     with db.reading() as connection:
         while record := connection.scalar(own.where(table.c.id < after) if after else own):
             if len(found) == limit:
                 return found, after
             member = Prediction.model_validate_json(record)
             size = connection.execute(select(func.count()).where(*_with(member))).scalar_one()
-            found.append(BatchSummary(size, member))
+            found.append(ScoredBatch(size, member))
             after = records.ids_made_with(member.id)[0]
     return found, None

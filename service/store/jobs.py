@@ -39,6 +39,11 @@ class JobSummary(Frozen):
     """As it runs, with the defaults of the day on which it was sent. Null for a job of 0.1.0."""
     error: Problem | None
 
+    @property
+    def whole_request(self) -> dict[str, JsonValue]:
+        """With its defaults, where those were recorded."""
+        return self.request_with_defaults or self.request
+
 
 @dataclass(frozen=True)
 class NewJob:
@@ -107,6 +112,15 @@ def made_by(db: Database, attempt: Attempt) -> str | None:
 
 def get(db: Database, job: str) -> JobSummary:
     return _summary(records.one(db, jobs, job, _WITHOUT_RESULT))
+
+
+def succeeded(db: Database, job: str, wanted: str) -> JobSummary:
+    """The job, refused if it has no result from which to give what is `wanted`, such as "scores"."""
+    summary = get(db, job)
+    if summary.status != "succeeded":
+        detail = f'Only a job that has succeeded has {wanted}; this one is "{summary.status}".'
+        raise ConflictError("job_not_succeeded", detail)
+    return summary
 
 
 def has_ended(db: Database, job: str) -> bool:

@@ -5,9 +5,9 @@ import re
 import secrets
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, ParamSpec, TypeVar
 
 from sqlalchemy import ColumnElement, Row, Select, Table, bindparam, or_, select, update
 
@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 ID_PATTERN = r"^[a-z]+_[0-9a-f]{30}$"
 MOST_SEARCH_WORDS = 10
 T = TypeVar("T")
+P = ParamSpec("P")
 
 
 class Page(Frozen, Generic[T]):
@@ -85,6 +86,13 @@ def one(
     if row is None:
         raise NotFoundError(table.name.removesuffix("s").replace("_", " "), wanted)
     return row
+
+
+def unless_deleted(get: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | None:
+    """What `get` reads, or None if it was deleted or was never here."""
+    with suppress(NotFoundError):
+        return get(*args, **kwargs)
+    return None
 
 
 def rename(db: Database, table: Table, wanted: str, name: str) -> None:

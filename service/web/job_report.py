@@ -1,17 +1,16 @@
 """The report of a job, from its kind's charts and the template named after the kind."""
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from models.analyses.table import KINDS, parse_request
-from service.schemas.problems import ConflictError, NotFoundError
-from service.store import jobs, models
+from service.store import cohorts, jobs, models
 from service.store.database import Database
+from service.store.records import unless_deleted
 from service.web.figures.chart import Chart
 from service.web.kinds import compare, feature_removal, pathways, validate
-from service.web.model_report import gene_sets_of, model_report, stored_cohort
+from service.web.model_report import gene_sets_of, model_report
 from service.web.report import Report, by_name
 
 # By kind: the figures of a request and its result. A trained model's are in its own report.
@@ -23,26 +22,13 @@ CHARTS: dict[str, Callable[[Any, Any], Iterable[Chart]]] = {
 }
 
 
-def _stored_model(db: Database, model: str) -> models.ModelSummary | None:
-    """None if it was deleted."""
-    with suppress(NotFoundError):
-        return models.get(db, model)
-    return None
-
-
 def job_report(db: Database, job: str) -> Report:
-    summary = jobs.get(db, job)
-    if summary.status != "succeeded":
-        detail = (
-            f'Only a job that has succeeded has a report; this one\'s status is "{summary.status}".'
-        )
-        raise ConflictError("job_not_succeeded", detail)
-    request = parse_request(summary.request_with_defaults or summary.request)
+    summary = jobs.succeeded(db, job, "a report")
+    request = parse_request(summary.whole_request)
     result = KINDS[summary.kind].result.model_validate(jobs.result(db, job))
     # A job whose result is a model has that model's report, for as long as the model is stored.
-    if model := dict(result).get("model"):
-        with suppress(NotFoundError):
-            return model_report(db, model)
+    if (model := dict(result).get("model")) and (own := unless_deleted(model_report, db, model)):
+        return own
     charts = CHARTS[summary.kind](request, result) if summary.kind in CHARTS else ()
     test = dict(request).get("test")
     context = {
@@ -50,9 +36,9 @@ def job_report(db: Database, job: str) -> Report:
         "request": request,
         "result": result,
         "outcome": dict(result).get("outcome_columns") or request.outcome,
-        "cohort": stored_cohort(db, request.inputs()[0]),
-        "test_cohort": test and stored_cohort(db, test.cohort),
-        "stored_model": partial(_stored_model, db),
+        "cohort": unless_deleted(cohorts.get, db, request.inputs()[0]),
+        "test_cohort": test and unless_deleted(cohorts.get, db, test.cohort),
+        "stored_model": partial(unless_deleted, partial(models.get, db)),
         "gene_sets": gene_sets_of(db, job),
     }
     templates = [f"kinds/{summary.kind}.html", "job.html"]

@@ -11,10 +11,10 @@ from models.scoring.signature import Signature, signature
 from service.schemas.predictions import Prediction
 from service.schemas.problems import NotFoundError
 from service.store import calibrations, cohorts, gene_sets, jobs, models, validations
-from service.store.cohorts import CohortView
 from service.store.database import Database
 from service.store.gene_sets import GeneSetsView
 from service.store.predictors import predictor
+from service.store.records import unless_deleted
 from service.web.enrichment import enriched_sets
 from service.web.figures.evidence import evidence_charts
 from service.web.figures.nomogram import nomogram_chart
@@ -25,21 +25,12 @@ from service.web.report import Report, by_name
 MOST_GENES = 25
 
 
-def stored_cohort(db: Database, cohort: str | None) -> CohortView | None:
-    """None if it was deleted, or never here."""
-    with suppress(NotFoundError):
-        return cohorts.get(db, cohort or "")
-    return None
-
-
 def gene_sets_of(db: Database, job: str | None) -> GeneSetsView | str | None:
     """The collection that a job ranked, or only its id if it was deleted. None if unknown."""
-    sets = None
-    with suppress(NotFoundError):
-        asked = jobs.get(db, job or "")
-        if sets := (asked.request_with_defaults or asked.request).get("gene_sets"):
-            return gene_sets.get(db, str(sets))
-    return str(sets) if sets else None
+    asked = unless_deleted(jobs.get, db, job or "")
+    if not (asked and (sets := asked.whole_request.get("gene_sets"))):
+        return None
+    return unless_deleted(gene_sets.get, db, str(sets)) or str(sets)
 
 
 @lru_cache(maxsize=32)
@@ -68,7 +59,7 @@ def model_report(db: Database, model: str) -> Report:
         "signature": leading,
         "genes_used": locked.scorer.features.size,
         "genes_offered": len(locked.variables.features),
-        "cohort": None if stored.cohorts else stored_cohort(db, summary.cohort),
+        "cohort": None if stored.cohorts else unless_deleted(cohorts.get, db, summary.cohort or ""),
         "is_pooled": bool(stored.cohorts),
         "calibrations": calibrations.of_cohorts(db, model) if stored.cohorts else [],
         "gene_sets": gene_sets_of(db, summary.job),

@@ -32,6 +32,7 @@ FILTERS = (
     wording.interval,
     wording.p_number,
     wording.percent,
+    wording.shown_name,
     wording.words,
 )
 

@@ -1,9 +1,10 @@
 """Numbers and names as pages and figures print them."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from models.data.outcomes.columns import CensoredOutcome
-from models.data.outcomes.time_units import DAYS, shown_time
+from models.data.outcomes.time_units import time_in_words
 from models.evidence.conclusions import verdict
 from models.evidence.results.evidence import Evidence
 from models.findings import Finding
@@ -24,6 +25,7 @@ NAMES = {
     "top_t_test": "Top t-test genes",
     "svm_rfe": "SVM-RFE",
     "nonlinear": "Non-linear",
+    "sets": "Gene sets",
     "ifr": "Feature removal",
     "t_test_p": "t-test p",
     "svm_c": "SVM C",
@@ -86,10 +88,7 @@ def p_number(p_value: float | None, floor: float | None = None) -> str:
 
 def time_in(time: float, unit: str | None) -> str:
     """`36 months`, `1 year`, or `time 36` where the unit was not given."""
-    time = shown_time(time)
-    if not unit:
-        return f"time {time:g}"
-    return f"{time:g} {unit.removesuffix('s') if time == 1 and unit in DAYS else unit}"
+    return time_in_words(time, unit) if unit else f"time {time_in_words(time, None)}"
 
 
 def horizon(outcome: CensoredOutcome) -> str:
@@ -99,6 +98,12 @@ def horizon(outcome: CensoredOutcome) -> str:
 def words(name: str) -> str:
     """A field's or an option's name as a label."""
     return NAMES.get(name) or name[:1].upper() + name[1:].replace("_", " ")
+
+
+def shown_name(stored: Any) -> str:
+    """The name of something stored, or else its kind and the end of its id: `Cohort 3f9a1c`."""
+    kind = getattr(stored, "method", None) or stored.id.partition("_")[0]
+    return stored.name or f"{words(kind)} {stored.id[-6:]}"
 
 
 def group(name: str, *, censored: bool) -> str:

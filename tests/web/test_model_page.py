@@ -2,6 +2,7 @@
 
 import csv
 import io
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -30,6 +31,24 @@ def others(api, simulated):
 def calibrate(api, model, cohort, name):
     body = {"data": {"cohort": cohort}, "name": name, **SAME_MIX}
     return api.ok(api.post(f"/v1/models/{model}/calibrations", json=body), 201)["id"]
+
+
+def test_a_lab_is_calibrated_and_scored_by_keyboard(page, server, api, simulated, model):
+    twins = [api.upload(simulated, slice(120, end)) for end in (150, 160)]
+    for cohort in twins:
+        api.ok(api.patch(f"/v1/cohorts/{cohort}", json={"name": "Twin"}))
+    page.goto(f"{server.url}/console/models/{model}")
+    for form, button in (("#calibrate-form", "Add calibration"), ("#score-cohort", "Score cohort")):
+        if form == "#score-cohort":
+            expect(page.locator("tr", has_text="Twin")).to_be_visible()
+            tab_to(page, page.get_by_text("Score a stored cohort"))
+            page.keyboard.press("Enter")
+        tab_to(page, page.locator(f"{form} [name='data.cohort']"))
+        page.keyboard.type("Twin (30 samples")
+        tab_to(page, page.get_by_role("button", name=button))
+        page.keyboard.press("Enter")
+    expect(page.get_by_role("link", name="Patient report")).to_have_count(30)
+    expect(page.get_by_text("calibration “Twin”")).to_be_visible()
 
 
 def test_calibrating_and_scoring_a_cohort_use_only_the_chosen_samples(
@@ -176,3 +195,9 @@ def test_a_report_with_many_findings_still_prints_on_one_page(page, server, api,
     api.delete(f"/v1/cohorts/{few}").raise_for_status()
     assert fullest["covariate_contribution"] is not None
     assert api.read(f"/v1/predictions/{fullest['id']}")["covariate_contribution"] is None
+
+
+def test_a_calibration_refuses_an_assay_that_its_values_cannot_be(api, simulated, model):
+    centred = api.upload(replace(simulated, values=simulated.values - 8), slice(120, 160))
+    body = {"data": {"cohort": centred}, **SAME_MIX, "assay": "counts"}
+    assert api.post(f"/v1/models/{model}/calibrations", json=body).json()["code"] == "wrong_assay"

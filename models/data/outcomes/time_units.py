@@ -46,14 +46,12 @@ def conversion(source: str | None, target: str | None) -> float:
     return DAYS[own] / DAYS[its] if own and its else 1.0
 
 
-def shown_time(time: float) -> float:
-    """A time for a sentence, in which 730 days are 23.98 months and not 23.9836."""
-    return round(time, 2) if time > 1 else time
-
-
 def time_in_words(time: float, unit: str | None) -> str:
-    """A time with any unit, for a sentence: `36 months`."""
-    return f"{shown_time(time):g} {unit or ''}".strip()
+    """A time with any unit, for a sentence: `1 year`, or `23.98 months` and not 23.9836."""
+    shown = round(time, 2) if time > 1 else time
+    if unit and unit in DAYS and shown == 1:
+        unit = unit.removesuffix("s")
+    return f"{shown:g} {unit or ''}".strip()
 
 
 def check_time_unit(

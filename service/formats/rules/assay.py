@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from models.data.assay import IN_WORDS, LARGEST_LOG, NON_DETECT, Assay, infer_assay
+from models.data.assay import IN_WORDS, NON_DETECT, Assay, infer_assay, require_possible
 from models.errors import InputError, counted
 from service.formats.draft import Draft
 
@@ -33,7 +33,7 @@ def with_assay(draft: Draft, usual: Assay | None = None) -> Draft:
         values[undetected] = NON_DETECT
         draft = replace(draft, values=values, assay="ct")
     elif draft.assay:
-        _refuse_impossible(draft, draft.assay)
+        require_possible(values, draft.assay)
     else:
         draft = replace(draft, assay=usual or infer_assay(values))
         if draft.assay == "ct" and not usual:
@@ -44,16 +44,3 @@ def with_assay(draft: Draft, usual: Assay | None = None) -> Draft:
     if draft.assay == "ct" and np.isnan(values).any():
         notices.append('If a missing Ct is a non-detect, write "Undetermined" for it instead.')
     return replace(draft, notices=tuple(notices))
-
-
-def _refuse_impossible(draft: Draft, assay: Assay) -> None:
-    if assay in ("counts", "tpm") and np.fmin.reduce(draft.values, None, initial=0) < 0:
-        found = "some are negative"
-    elif assay == "ct" and (draft.values > LARGEST_LOG).mean() > 0.5:
-        found = f"most are above {LARGEST_LOG:g}"
-    else:
-        return
-    raise InputError(
-        "wrong_assay",
-        f'The values cannot be {IN_WORDS[assay]}: {found}. Correct them, or assay "{assay}".',
-    )

@@ -1,7 +1,6 @@
 """A batch of predictions as a page, and predictions as a file."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from functools import cache, partial
 from typing import Annotated
 
@@ -9,13 +8,13 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
 from service.api.access import Asker, allow
-from service.api.context import Db
+from service.api.context import Db, Search
 from service.api.models import read_model
 from service.formats.export import as_csv
 from service.schemas.predictions import Prediction
-from service.schemas.problems import NotFoundError
 from service.store import batches, calibrations, models, predictions
 from service.store.database import Database
+from service.store.records import unless_deleted
 from service.web.console.listing import MOST_CHOICES
 from service.web.pages import HEADERS, page
 
@@ -25,19 +24,19 @@ CSV_COLUMNS = (
     *("borderline", "reasons", "id", "created_at", "event_probability_low"),
     *("event_probability_high", "findings", "calibration", "calibration_name", "model"),
 )
-Search = Annotated[str, Query(max_length=200, pattern=r"^[^\x00]*$")]
 router = APIRouter(prefix="/console", include_in_schema=False)
 
 
 @router.get("/batches/{prediction}")
 @allow("predict")
 def batch_page(
-    db: Db, caller: Asker, prediction: str, q: Search = "", start: Annotated[int, Query(ge=0)] = 0
+    db: Db, caller: Asker, prediction: str, q: Search = None, start: Annotated[int, Query(ge=0)] = 0
 ) -> Response:
     made = batches.get(db, prediction, caller)
     first, scored = made[0], [each for each in made if each.status == "scored"]
     refused = [each for each in made if each.status == "refused"]
-    found = [each for each in (*refused, *scored) if _matches(each, q)]
+    search = q or ""
+    found = [each for each in (*refused, *scored) if _matches(each, search)]
     return page(
         "console/batch.html",
         asker=caller,
@@ -51,7 +50,7 @@ def batch_page(
             for f in (scored[0].findings if scored else [])
             if all(f in p.findings for p in scored)
         ],
-        search=q,
+        search=search,
         n_found=len(found),
         rows=found[start : start + ROWS],
         next_start=start + ROWS if found[start + ROWS :] else None,
@@ -113,6 +112,5 @@ def _csv(db: Database, model: str, parts: Iterable[list[Prediction]]) -> Respons
 
 
 def _calibration_name(db: Database, model: str, calibration: str | None) -> str | None:
-    with suppress(NotFoundError):
-        return calibrations.get(db, model, calibration or "").name
-    return None
+    found = unless_deleted(calibrations.get, db, model, calibration or "")
+    return found.name if found else None

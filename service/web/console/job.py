@@ -7,8 +7,8 @@ from fastapi import APIRouter, Response
 from models.analyses.table import parse_request
 from service.api.access import Asker
 from service.api.context import Db
-from service.store import jobs
-from service.web.model_report import stored_cohort
+from service.store import cohorts, jobs
+from service.store.records import unless_deleted
 from service.web.pages import page
 
 router = APIRouter(include_in_schema=False)
@@ -17,6 +17,6 @@ router = APIRouter(include_in_schema=False)
 @router.get("/console/jobs/{job}")
 def job_page(db: Db, caller: Asker, job: str) -> Response:
     shown = jobs.get(db, job)
-    cohort = stored_cohort(db, parse_request(shown.request).samples.cohort)
+    cohort = unless_deleted(cohorts.get, db, parse_request(shown.request).samples.cohort)
     request = json.dumps(shown.request, indent=2, ensure_ascii=False)
     return page("console/job.html", asker=caller, job=shown, cohort=cohort, request=request)
