@@ -48,6 +48,7 @@ def test_a_bad_validation_outlives_its_job_and_cohort(api, model, simulated):
     outside = answer["cohort"]["external_validation"]
     assert (outside["validations"], outside["significant"], outside["cohorts"]) == (2, 1, 2)
     assert answer["cohort"] == view["evidence"]
+    assert "warning" not in outside["text"]
     assert "not_confirmed" not in [each["code"] for each in answer["predictions"][0]["findings"]]
     for page in (f"/console/models/{model}", f"/v1/models/{model}/report"):
         text = api.get(page).text
@@ -90,3 +91,10 @@ def test_a_second_try_does_not_overturn_a_result(api, model, simulated):
     assert "not_confirmed" in [each["code"] for each in answer["predictions"][0]["findings"]]
     text = answer["cohort"]["external_validation"]["text"]
     assert "1 further validation on the same cohorts or patients (1 significant)" in text
+
+
+def test_a_prediction_says_that_a_confirmation_came_with_a_warning(api, model, simulated):
+    later = [{**each, "time": each["time"] * 4} for each in simulated.clinical]
+    validated(api, model, replace(simulated, clinical=later), "Far healthier")
+    text = predicted(api, model, simulated)["cohort"]["external_validation"]["text"]
+    assert "It confirmed the model. 1 confirmation came with a warning." in text

@@ -143,6 +143,11 @@ def _together(record: Sequence[ValidationSummary]) -> ExternalValidation | None:
     else:
         found = f"{confirmed or 'None'} of the {count:,} confirmed it"
     text = f"This model has had {counted(count, 'validation')}, on {' and '.join(where)}. {found}."
+    warned = [
+        v for v in counting if v.significant and any(f.level == "warning" for f in v.findings)
+    ]
+    if warned:
+        text += f" {counted(len(warned), 'confirmation')} came with a warning."
     cohorts = _distinct([c for each in record for c in each.cohorts])
     if known := sorted(filter(None, (each.c_index or each.auc for each in cohorts))):
         span = " to ".join(dict.fromkeys(f"{each:.2f}" for each in (known[0], known[-1])))
