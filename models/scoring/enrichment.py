@@ -14,9 +14,11 @@ from models.arrays import Bools
 from models.data.genes.identity import GeneIds
 from models.data.normalisation_rules import COUNT_OFFSET, EXPRESSED_COUNT, EXPRESSED_SHARE
 from models.fields import Frozen
+from models.hypergeometric import hypergeometric_p_values
 from models.scoring.locked import LockedModel
 from models.scoring.stored_model import StoredModel
-from models.stats.over_representation import false_discovery_rates, hypergeometric_p_values
+from models.stats.false_discovery import false_discovery_rates
+from models.stats.normal import LEAST_P_VALUE
 
 # A model with more genes than this, or with most of those measured, has made no choice of genes.
 MOST_SIGNATURE_GENES = 2_000
@@ -26,7 +28,7 @@ LEADING_GENES, LEADING_SHARE = 200, 0.1
 SMALLEST_SET, LARGEST_SET = 5, 500
 OF_LEARNED = (
     "This describes the model's genes, and is no test. Co-expressed genes enter a learned signature "
-    "together, so a model of shuffled outcomes is rich in some sets too, often the same ones."
+    "together, so a model of shuffled outcomes is rich in some sets too."
 )
 OF_PUBLISHED = (
     "The test sets the published list against random lists of the measured genes. It uses no outcome, "
@@ -136,7 +138,8 @@ def enrichment(signature: GeneList, sets: Mapping[str, Collection[str]]) -> Enri
     hits = [sorted(genes & listed, key=rank.__getitem__) for genes in tested.values()]
     sizes = np.array([len(genes) for genes in tested.values()], int)
     drawn, total = len(rank), len(signature.background)
-    p_values = hypergeometric_p_values(np.array([len(h) for h in hits], int), sizes, drawn, total)
+    counts = np.array([len(each) for each in hits], int)
+    p_values = np.maximum(hypergeometric_p_values(counts, sizes, drawn, total), LEAST_P_VALUE)
     rates = false_discovery_rates(p_values)
     return Enrichment(
         signature=signature.description,

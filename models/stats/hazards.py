@@ -9,13 +9,11 @@ import numpy as np
 
 from models.arrays import Bools, Floats, Ints, ratio
 from models.data.strata import rows_by_stratum
+from models.stats.partial_likelihood import RiskSets, maximise
 
 # Normal priors, as standard deviations of a log hazard ratio for one SD of a term. The first two
 # only keep the fit finite. The slope's change between periods is held near 0 until events show it.
 SLOPE_PRIOR, TERM_PRIOR, TREND_PRIOR = 2.0, 1.0, 0.15
-# Newton's method converges in about five steps; the limit is a backstop.
-MOST_STEPS = 50
-STEP_TOLERANCE = 1e-6
 # A relative hazard beyond exp(30) is a certainty either way, and sums of it must stay finite.
 LARGEST_LOG_HAZARD = 30
 
@@ -77,39 +75,15 @@ class HazardData:
     trend: Floats
     """(n_steps,) each step's period: −1, 0 or 1."""
 
+    def step_at(self, time: Floats) -> Ints:
+        """The step in which each time lies."""
+        return np.minimum(self.ends.searchsorted(time), self.ends.size - 1)
 
-class _RiskSets:
-    """The risk sets of the events in one period, among some patients, with Efron's (1977) ties."""
-
-    def __init__(self, data: HazardData, rows: Ints, period: float) -> None:
-        rows = rows[np.argsort(data.time[rows], kind="stable")]
-        time, scores = data.time[rows], data.scores[rows]
-        step = np.minimum(data.ends.searchsorted(time), data.ends.size - 1)
-        self.design = np.column_stack([scores, scores * period, data.terms[rows]])
-        self.events = np.flatnonzero(data.event[rows] & (data.trend[step] == period))
-        self.step, at = step[self.events], time[self.events]
-        self._first_at_risk, self._events_by = time.searchsorted(at), at.searchsorted(time, "right")
-        self._tie = at.searchsorted(at), at.searchsorted(at, "right")
-        self._gone = (np.arange(at.size) - self._tie[0]) / (self._tie[1] - self._tie[0])
-
-    def at(self, coefficients: Floats) -> tuple[Floats, Floats, Floats]:
-        """Each event's jump in the baseline and mean design at risk; each patient's expected events."""
-        log = (self.design @ coefficients).clip(-LARGEST_LOG_HAZARD, LARGEST_LOG_HAZARD)
-        weight = np.exp(log)
-        weighted = np.column_stack([weight, weight[:, None] * self.design])
-        at_risk = np.cumsum(weighted[::-1], axis=0)[::-1][self._first_at_risk]
-        at_risk -= self._gone[:, None] * self._over_ties(weighted[self.events])
-        jump = 1 / at_risk[:, 0]
-        exposure = np.append(0, np.cumsum(jump))[self._events_by]
-        exposure[self.events] -= self._over_ties(self._gone * jump)
-        return jump, at_risk[:, 1:] * jump[:, None], weight * exposure
-
-    def _over_ties(self, values: Floats) -> Floats:
-        """For each event, the sum of the values of all events at its time."""
-        first = self._tie[0]
-        sums = np.zeros_like(values)
-        np.add.at(sums, first, values)
-        return sums[first]
+    def risk_sets(self, rows: Ints, period: float) -> RiskSets:
+        """Those of the events in one period, among these rows."""
+        time, scores = self.time[rows], self.scores[rows]
+        design = np.column_stack([scores, scores * period, self.terms[rows]])
+        return RiskSets(design, time, self.event[rows] & (self.trend[self.step_at(time)] == period))
 
 
 def fit_hazard(data: HazardData, strata: Ints, least_slope: float = -np.inf) -> Hazard:
@@ -118,22 +92,13 @@ def fit_hazard(data: HazardData, strata: Ints, least_slope: float = -np.inf) -> 
     No period's slope is let below `least_slope`. The terms should be about unit size.
     """
     periods, size = np.unique(data.trend), 2 + data.terms.shape[1]
-    sets = [_RiskSets(data, rows, period) for rows in rows_by_stratum(strata) for period in periods]
-    prior = np.diag(np.r_[SLOPE_PRIOR, TREND_PRIOR, np.full(size - 2, TERM_PRIOR)] ** -2.0)
-    coefficients = np.zeros(size)
-    for _ in range(MOST_STEPS):
-        gradient, information = -prior @ coefficients, prior.copy()
-        for each in sets:
-            _, means, expected = each.at(coefficients)
-            gradient += (each.design[each.events] - means).sum(axis=0)
-            information += each.design.T * expected @ each.design - means.T @ means
-        step = np.linalg.solve(information, gradient)
-        coefficients += step / max(1.0, np.abs(step).max())
-        if np.abs(step).max() < STEP_TOLERANCE:
-            break
+    sets = [data.risk_sets(rows, period) for rows in rows_by_stratum(strata) for period in periods]
+    found = maximise(sets, np.r_[SLOPE_PRIOR, TREND_PRIOR, np.full(size - 2, TERM_PRIOR)] ** -2.0)
+    assert found, "The priors give the likelihood a maximum."
+    coefficients, covariance = found
     slopes = np.maximum(coefficients[0] + coefficients[1] * data.trend, least_slope)
     zeros, means = np.zeros(slopes.size), np.zeros((slopes.size, size))
-    hazard = Hazard(zeros, slopes, coefficients[2:], zeros, means, np.linalg.inv(information))
+    hazard = Hazard(zeros, slopes, coefficients[2:], zeros, means, covariance)
     return with_baseline(hazard, data)
 
 
@@ -142,11 +107,13 @@ def with_baseline(hazard: Hazard, data: HazardData) -> Hazard:
     steps, everyone = data.ends.size, np.arange(data.time.size)
     baseline, squares, sums = np.zeros(steps), np.zeros(steps), np.zeros_like(hazard.means)
     for period, first in zip(*np.unique(data.trend, return_index=True), strict=True):
-        sets = _RiskSets(data, everyone, period)
-        jump, means, _ = sets.at(np.r_[hazard.slopes[first], 0, hazard.term_weights])
-        baseline += np.bincount(sets.step, jump, steps)
-        squares += np.bincount(sets.step, jump**2, steps)
-        np.add.at(sums, sets.step, jump[:, None] * means)
+        sets = data.risk_sets(everyone, period)
+        log = sets.design @ np.r_[hazard.slopes[first], 0, hazard.term_weights]
+        jump, means, _ = sets.at(log.clip(-LARGEST_LOG_HAZARD, LARGEST_LOG_HAZARD))
+        step = data.step_at(sets.event_times)
+        baseline += np.bincount(step, jump, steps)
+        squares += np.bincount(step, jump**2, steps)
+        np.add.at(sums, step, jump[:, None] * means)
     if not baseline[0]:
         # No event so far does not make the risk 0: half an event stands in, as for an empty cell.
         relative = replace(hazard, baseline=np.ones(steps))(data.scores, data.terms)[:, 0].sum()

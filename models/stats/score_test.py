@@ -6,6 +6,7 @@ from models.arrays import Floats, Ints, ratio
 from models.data.outcome import FollowUp, Outcome
 from models.data.strata import rows_by_stratum
 from models.stats.cox import Cox
+from models.stats.partial_likelihood import RiskSets
 
 # A term with this few values, such as a stage, gets an effect for each. Otherwise genes that follow
 # it would be credited with the bend in its effect.
@@ -46,12 +47,10 @@ def _by_level(term: Floats) -> Floats:
 
 
 def _expected_events(design: Floats, follow_up: FollowUp, strata: Ints) -> Floats:
-    """Each row's cumulative hazard at its own time under the Cox model, by Breslow's estimate."""
+    """Each row's cumulative hazard at its own time under the Cox model."""
     logs = [term.log if term else 0.0 for term in Cox(design, follow_up, strata).ratios]
-    hazard, expected = np.exp(design @ logs), np.zeros(strata.size)
+    expected = np.zeros(strata.size)
     for rows in rows_by_stratum(strata):
-        at = np.unique(follow_up.time[rows], return_inverse=True)[1]
-        at_risk = np.cumsum(np.bincount(at, hazard[rows])[::-1])[::-1]
-        baseline = np.cumsum(np.bincount(at, follow_up.event[rows]) / at_risk)
-        expected[rows] = hazard[rows] * baseline[at]
+        sets = RiskSets(design[rows], follow_up.time[rows], follow_up.event[rows])
+        expected[rows[sets.order]] = sets.at(sets.design @ logs)[2]
     return expected

@@ -9,8 +9,9 @@ from scipy import stats
 from models.analyses.serial import train
 from models.data.genes.built_in_sets import SOURCES, built_in, file_of
 from models.data.genes.built_in_sets_table import table as table_of_gmt
+from models.hypergeometric import hypergeometric_p_values
 from models.scoring.enrichment import GeneList, enrichment, gene_list
-from models.stats.over_representation import false_discovery_rates, hypergeometric_p_values
+from models.stats.false_discovery import false_discovery_rates
 from tests.signatures.cohorts import (
     DRIVERS,
     GENES,

@@ -139,6 +139,19 @@ def test_without_its_priors_the_curve_is_rs_cause_specific_cox_model(monkeypatch
     assert (found[..., 3] - found[..., 2]).ravel("F") / 3.92 == pytest.approx(errors, rel=0.15)
 
 
+def test_one_outlying_score_leaves_the_slope_at_rs_maximum(monkeypatch):
+    monkeypatch.setattr(hazards, "TREND_PRIOR", 1e-6)
+    rng = np.random.default_rng(1)
+    scores = rng.normal(size=100)
+    time = rng.exponential(60 * np.exp(-2 * scores))
+    scores[0], up = 10, FollowUp(time.clip(max=100), 1 * (time < 100), 36)
+    term = f"ridge(s, theta={hazards.SLOPE_PRIOR**-2}, scale=FALSE)"
+    table = pd.DataFrame({"time": up.time, "cause": up.cause, "s": scores})
+    [slope] = in_r(f"cat(coef(coxph(Surv(time, cause) ~ {term}, d)))", table)
+    curve = fit_risk_curve(scores, up, np.empty((100, 0)), np.arange(100))
+    assert curve.event.slopes == pytest.approx(slope[0], abs=1e-5)
+
+
 def test_a_patients_risk_is_near_the_truth_and_within_its_interval():
     _, _, error, coverage = np.mean([simulation.patient_errors(k, 25, 0.5) for k in range(8)], 0)
     assert error.max() < 0.03

@@ -1,9 +1,11 @@
 """Whether the samples that are left out follow their status, which would bias every risk."""
 
-import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from models.arrays import Bools
+from models.hypergeometric import hypergeometric_p_values
 
 # The shares lost of those with and without the event, this far apart and beyond chance at this level.
 SEVERE_GAP, SEVERE_LEVEL = 0.2, 0.001
@@ -49,21 +51,11 @@ class LossByStatus:
     @property
     def _p_value(self) -> float:
         """Fisher's exact test, as twice the smaller tail."""
-        lost = self.events_lost + self.others_lost
-        total = _log_choose(self.events + self.others, lost)
-        chance = {
-            k: math.exp(_log_choose(self.events, k) + _log_choose(self.others, lost - k) - total)
-            for k in range(max(0, lost - self.others), min(lost, self.events) + 1)
-        }
-        fewer = sum(p for k, p in chance.items() if k <= self.events_lost)
-        return 2 * min(fewer, sum(p for k, p in chance.items() if k >= self.events_lost))
+        lost, sizes = np.array([[self.events_lost, self.others_lost], [self.events, self.others]])
+        return 2 * float(hypergeometric_p_values(lost, sizes, lost.sum(), sizes.sum()).min())
 
     def __str__(self) -> str:
         return (
             f"{self.events_lost:,} of the {self.events:,} samples with the event and "
             f"{self.others_lost:,} of the {self.others:,} without"
         )
-
-
-def _log_choose(n: int, k: int) -> float:
-    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)

@@ -1,13 +1,12 @@
-"""The hypergeometric test of many gene sets, and the false discovery rate among them."""
+"""The hypergeometric distribution's tail, for enrichment and for Fisher's exact test."""
 
 import numpy as np
 
 from models.arrays import Floats, Ints
-from models.stats.normal import LEAST_P_VALUE
 
 
 def hypergeometric_p_values(hits: Ints, sizes: Ints, drawn: int, total: int) -> Floats:
-    """For each set (n_sets,), the chance of `hits` or more of its genes among `drawn` of `total`."""
+    """For each set (n_sets,), the chance of `hits` or more of its members among `drawn` of `total`."""
     log_factorial = np.append(0, np.log(np.arange(1, total + 1)).cumsum())
 
     def log_ways(n: Ints | int, k: Ints | int) -> Floats:
@@ -19,12 +18,4 @@ def hypergeometric_p_values(hits: Ints, sizes: Ints, drawn: int, total: int) -> 
     size, count = distinct[:, None], np.arange(min(drawn, sizes.max(initial=0)) + 1)
     ways = log_ways(size, count) + log_ways(total - size, drawn - count)
     tails = np.exp(ways - log_ways(total, drawn))[:, ::-1].cumsum(axis=1)[:, ::-1]
-    return np.asarray(tails[which, hits].clip(LEAST_P_VALUE, 1))
-
-
-def false_discovery_rates(p_values: Floats) -> Floats:
-    """The adjusted p-values (n,) of Benjamini and Hochberg (1995)."""
-    order, rates = np.argsort(-p_values), np.empty(p_values.size)
-    ranks = np.arange(p_values.size, 0, -1)
-    rates[order] = np.minimum.accumulate(p_values[order] * p_values.size / ranks)
-    return rates
+    return np.asarray(np.minimum(tails[which, hits], 1))
