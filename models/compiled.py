@@ -43,3 +43,11 @@ def sort_key(value: float, position: int) -> int:
     So an integer maximum finds the best position, and unlike argmax it compiles to vector steps.
     """
     return int(np.float64(value).view(np.int64)) & ~NUMBER_BITS | position
+
+
+@compiled()
+def clear(array: NDArray[Any]) -> None:
+    """Set a contiguous array to 0, in vector steps, which numba's `fill` does not take."""
+    flat = array.reshape(-1)
+    for at in range(flat.size):
+        flat[at] = 0

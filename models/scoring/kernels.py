@@ -56,6 +56,12 @@ class Geometry:
         rows, columns = np.sqrt(self.row_squares), np.sqrt(self.column_squares)
         return ratio(ratio(self.products, rows[..., :, None]), columns[..., None, :])
 
+    @staticmethod
+    def decay(values: Floats, rate: float) -> Floats:
+        """exp(−rate × values), for these distances or their squares."""
+        exponent = values * -rate
+        return np.asarray(np.exp(exponent, out=exponent))
+
 
 class Linear(Frozen):
     """The dot product kernel u·v (Land et al. 2011, equation 11)."""
@@ -85,9 +91,9 @@ class Polynomial(Frozen):
         """The kernel matrix, rows × columns."""
         inner = geometry.cosines if self.gamma is None else self.gamma * geometry.products
         base = inner + self.coefficient
-        power = base.copy()
+        power = base * base if self.degree > 1 else base
         # Many times faster than the general power function.
-        for _ in range(self.degree - 1):
+        for _ in range(self.degree - 2):
             power *= base
         return power
 
@@ -104,8 +110,7 @@ class Gaussian(Frozen):
 
     def __call__(self, geometry: Geometry) -> Floats:
         """The kernel matrix, rows × columns."""
-        exponent = geometry.squared_distances * (-0.5 / self.width**2)
-        return np.asarray(np.exp(exponent, out=exponent))
+        return geometry.decay(geometry.squared_distances, 0.5 / self.width**2)
 
     def __str__(self) -> str:
         return f"Gaussian of width {self.width:.2g}"
@@ -120,8 +125,7 @@ class Exponential(Frozen):
 
     def __call__(self, geometry: Geometry) -> Floats:
         """The kernel matrix, rows × columns."""
-        exponent = geometry.distances * (-1 / self.width)
-        return np.asarray(np.exp(exponent, out=exponent))
+        return geometry.decay(geometry.distances, 1 / self.width)
 
     def __str__(self) -> str:
         return f"exponential of width {self.width:.2g}"

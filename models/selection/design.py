@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from models.arrays import Floats, Ints
+from models.compiled import compiled
 from models.data.standardisation import gene_sd, inverse_sd
 from models.scoring.scorers import LinearScorer
 
@@ -20,6 +21,16 @@ def gene_blocks(n_samples: int, n_genes: int) -> Iterator[slice]:
     """Slices of the genes, so that a copy of one block stays small however large the cohort."""
     step = max(FEWEST_GENES_PER_BLOCK, CELLS_PER_BLOCK // max(n_samples, 1))
     return (slice(start, start + step) for start in range(0, max(n_genes, 1), step))
+
+
+@compiled()
+def _z_scores(by_gene: Floats, factors: Floats, gene_index: Ints, rows: Ints, out: Floats) -> None:
+    real = out.dtype.type
+    for place, gene in enumerate(gene_index):
+        values, factor, z_scores = by_gene[gene], real(factors[gene]), out[place]
+        for column in range(rows.size):
+            # An unsigned index needs no test for a negative one.
+            z_scores[column] = real(values[np.uint64(rows[column])]) * factor
 
 
 class Design:
@@ -47,13 +58,10 @@ class Design:
         self, gene_index: Ints, terms: Floats, dtype: DTypeLike = float, rows: Ints | None = None
     ) -> Floats:
         """The design matrix: (covariate terms, then these genes' z-scores) × samples, or × `rows`."""
-        terms = terms if rows is None else terms[rows]
-        values = np.empty((terms.shape[1] + gene_index.size, len(terms)), dtype)
-        values[: terms.shape[1]], z_scores = terms.T, values[terms.shape[1] :]
-        for block in gene_blocks(len(self.expression), gene_index.size):
-            genes = self.by_gene[gene_index[block]]
-            z_scores[block] = genes if rows is None else genes.take(rows, axis=1)
-            z_scores[block] *= self.inverse_sd[gene_index[block], None].astype(dtype)
+        rows = np.arange(len(terms)) if rows is None else rows
+        values = np.empty((terms.shape[1] + gene_index.size, rows.size), dtype)
+        values[: terms.shape[1]] = terms[rows].T
+        _z_scores(self.by_gene, self.inverse_sd, gene_index, rows, values[terms.shape[1] :])
         return values
 
     def shares_products(self, gene_index: Ints) -> bool:

@@ -10,8 +10,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from models.arrays import Bools, Floats, Ints
-from models.compiled import LANES, aligned_zeros, compiled
+from models.compiled import LANES, aligned_zeros, clear, compiled
 from models.data.standardisation import sums_of_squares
+from models.selection.row_sums import TOGETHER, add_rows
 from models.selection.t_test import ROUNDING_EPSILONS
 
 # A sort key's low bits hold the gene's index, and its high bits a single-precision weight.
@@ -54,50 +55,36 @@ def _sort_keys(
     """Splits × genes: integers that sort by falling weight and end in the gene's position.
 
     The bits of a positive float order as an integer does, and a sort is faster than an argsort.
-    `sums` is room to work in, like `totals`.
+    `sums` is room for the `totals` of the samples that a split leaves out.
     """
     n_genes, padding = values.shape[1], len(values) - 1
     keys = np.zeros((len(splits), n_genes), np.int64)
-    rows, kept = np.empty(len(values) + 4, np.int64), np.zeros(2)
+    rows, kept = np.empty(len(values) + TOGETHER, np.int64), np.zeros(2)
     squared_weight, real = np.empty(n_genes, np.float32), values.dtype.type
     bits = squared_weight.view(np.int32)
     for split in range(len(splits)):
-        for part in range(3):
-            for gene in range(n_genes):
-                sums[part, gene] = totals[part, gene]
+        clear(sums)
         for group in range(2):
             count = members = 0
             for row in range(padding):
                 rows[count], belongs = row, positive[row] == group
                 count += belongs & ~splits[split, row]
                 members += belongs
-            rows[count : count + 4], kept[group] = padding, members - count
-            _subtract_rows(values, rows, count, sums, group)
+            rows[count : count + TOGETHER], kept[group] = padding, members - count
+            add_rows(values, rows, count, sums, group)
         if kept[0] and kept[1]:
             share, inverse = real(kept[1] / kept.sum()), real(1 / kept.sum())
             for gene in range(n_genes):
-                both = sums[0, gene] + sums[1, gene]
-                weight, sum_of_squares = (
-                    sums[1, gene] - both * share,
-                    sums[2, gene] - both * inverse * both,
-                )
+                cases = totals[1, gene] - sums[1, gene]
+                both = totals[0, gene] - sums[0, gene] + cases
+                weight = cases - both * share
+                sum_of_squares = totals[2, gene] - sums[2, gene] - both * inverse * both
                 squared_weight[gene] = (
                     weight / sum_of_squares * weight if sum_of_squares > floor[gene] else real(0)
                 )
             for gene in range(n_genes):
                 keys[split, gene] = gene - (np.int64(bits[gene]) << GENE_BITS)
     return keys
-
-
-@compiled()
-def _subtract_rows(values: Floats, rows: Ints, count: int, sums: Floats, group: int) -> None:
-    """Take `count` rows out of the sums, four at a time, since storing costs more than adding."""
-    for at in range(0, count, 4):
-        a, b, c, d = rows[at], rows[at + 1], rows[at + 2], rows[at + 3]
-        for g in range(sums.shape[1]):
-            w, x, y, z = values[a, g], values[b, g], values[c, g], values[d, g]
-            sums[group, g] -= (w + x) + (y + z)
-            sums[2, g] -= (w * w + x * x) + (y * y + z * z)
 
 
 @compiled()

@@ -6,10 +6,11 @@ import numpy as np
 
 from models.arrays import Floats, Ints
 from models.selection.design import Design
+from models.stats.exponential import decay
 from models.stats.pls import latent_fit
 
 # σ in standard deviations, times the root of the number of genes.
-WIDTHS = np.array([0.15, 0.4, 1.0], np.float32)
+WIDTHS = (0.15, 0.4, 1.0)
 # Fixed, since tuning it for every candidate would multiply the fits.
 COMPONENTS = 4
 # A step must cut the held-out squared error by this share. One idle gene blurs a fine boundary.
@@ -35,13 +36,13 @@ def forward_selection(
         squares[gene] = np.square(values[:, None] - values)
     held_out = fold == np.unique(fold)[:, None]
     responses = np.where(held_out, np.nan, label)[None]
-    own_fold, kernel = held_out.argmax(axis=0), np.empty((1, rows.size, rows.size), np.float32)
+    own_fold, none = held_out.argmax(axis=0), np.zeros((1, rows.size, rows.size), np.float32)
 
     def error(gene_index: tuple[int, ...]) -> float:
         distances = sum((squares[gene] for gene in gene_index[len(chosen) :]), so_far)
         errors = []
-        for factor in -0.5 / len(gene_index) / WIDTHS**2:
-            np.exp(np.multiply(distances, factor, out=kernel), out=kernel)
+        for width in WIDTHS:
+            kernel = decay(distances, 0.5 / len(gene_index) / width**2)
             fitted = latent_fit(kernel, responses, COMPONENTS).predictions[0]
             residuals = fitted[own_fold, :, np.arange(rows.size)].T - label
             errors.append(np.vecdot(residuals, residuals).min())
@@ -50,7 +51,7 @@ def forward_selection(
     chosen: tuple[int, ...] = ()
     least = np.inf
     while True:
-        so_far = sum((squares[gene] for gene in chosen), np.zeros_like(kernel))
+        so_far = sum((squares[gene] for gene in chosen), none)
         grown = dict.fromkeys(tuple(dict.fromkeys(chosen + group)) for group in candidates)
         errors = {
             gene_index: error(gene_index)

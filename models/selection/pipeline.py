@@ -92,7 +92,7 @@ class Selector:
             known, gene_index = ~np.isnan(label), filtered.gene_index
             train = known & ~held_out
             sizes = [gene_index.size] * len(self.keep)
-            if self.options.selection == "fine" and gene_index.size and train.any():
+            if self._ranks(gene_index.size) and train.any():
                 gene_index, sizes = self._fine(gene_index, label, train, splits)
             most = min(max(sizes), self.options.max_features or gene_index.size)
             capped = tuple(min(size, most) for size in sizes)
@@ -110,6 +110,12 @@ class Selector:
         abs_t = np.abs(t_test(self.training.expression, labels).t)
         rule: Rule | None = "largest_t" if most < genes else None
         return [Filtered(largest(row, most), rule) for row in abs_t]
+
+    def _ranks(self, genes: int) -> bool:
+        """Whether there is a fine step. It is spared where it would keep all `genes` at every p."""
+        options, least_p = self.options, self.keep[0] or 0
+        most_kept = min(least_p, max(options.depths), options.max_features or genes)
+        return options.selection == "fine" and genes > most_kept
 
     def _fine(
         self, gene_index: Ints, label: Floats, train: Bools, splits: RandomSplits

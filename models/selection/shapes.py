@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 from scipy.special import ndtri
-from scipy.stats import rankdata
 
 from models.arrays import Bools, Floats, Ints
+from models.compiled import compiled
 from models.selection.coarse import largest
 from models.selection.design import Design, gene_blocks
 from models.selection.pairs import PairTest
@@ -49,6 +49,20 @@ def _z(values: Floats, labels: Floats, *, only_largest: bool = False) -> Floats:
     return np.asarray(t * np.sqrt((freedom + 1) / (freedom + t**2)))
 
 
+@compiled()
+def _quantiles(values: Floats, orders: Ints) -> Floats:
+    """Each gene's mid-ranks, from 0 to 1, given the `orders` that sort it. All are genes × samples."""
+    quantiles, samples = np.empty(values.shape, np.float32), values.shape[1]
+    for gene, order in enumerate(orders):
+        start = 0
+        for stop in range(1, samples + 1):
+            if stop == samples or values[gene, order[stop]] != values[gene, order[start]]:
+                for tied in range(start, stop):
+                    quantiles[gene, order[tied]] = (start + stop) / 2 / samples
+                start = stop
+    return quantiles
+
+
 class NonlinearScreen:
     """Tests for a non-linear association of genes with the class.
 
@@ -62,8 +76,8 @@ class NonlinearScreen:
         pool = pool[design.sd[pool] > 0]
         finer = pool[: paired // FOURIER_ONE_IN]
         values = design.by_gene[pool]
-        quantile = (rankdata(values[: finer.size], axis=1) - 0.5) / values.shape[1]
-        angle = np.pi * quantile.astype(np.float32).T.copy()
+        ranked = values[: finer.size]
+        angle = np.pi * _quantiles(ranked, ranked.argsort(axis=1)).T.copy()
         self.fourier_terms = np.hstack(
             [np.cos(k * angle) for k in COSINES] + [np.sin(k * angle) for k in SINES]
         )
@@ -81,8 +95,8 @@ class NonlinearScreen:
         rest = np.flatnonzero(~found)
         for start in range(0, rest.size, PERMUTATIONS_PER_PAIR_TEST):
             at = rest[start : start + PERMUTATIONS_PER_PAIR_TEST]
-            strongest = PairTest(self.indicators, labels[:, at]).z.max(axis=1, initial=0)
-            found[at] = strongest > self.critical_for_pairs
+            test = PairTest(self.indicators, labels[:, at], above=self.critical_for_pairs)
+            found[at] = test.z.max(axis=1, initial=0) > self.critical_for_pairs
         return found
 
     def __call__(self, labels: Floats) -> list[list[Candidate]]:

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Floats, ratio
-from models.compiled import compiled
-from models.selection.design import gene_blocks
+from models.arrays import Floats, Ints
+from models.compiled import aligned_zeros, clear, compiled
+from models.selection.row_sums import TOGETHER, add_rows
 
 # A sum of squares found by subtraction is rounding error below this many epsilons of the raw sum.
 ROUNDING_EPSILONS = 100
+# So many genes stay in the processor's cache while every permutation is tested on them.
+GENES_PER_BLOCK = 256
 
 
 @dataclass(frozen=True)
@@ -30,38 +32,47 @@ def t_test(expression: Floats, labels: Floats) -> TTest:
 
     `labels` is samples × permutations: 0, 1, or NaN to leave a sample out.
     """
-    rows = np.flatnonzero(~np.isnan(labels).all(axis=1))
-    ones, zeros = (np.equal(labels[rows].T, value).astype(expression.dtype) for value in (1, 0))
-    n1, n0 = ones.sum(axis=1, keepdims=True), zeros.sum(axis=1, keepdims=True)
-    degrees_of_freedom = np.maximum(n1 + n0 - 2, 1)
-    # Products with these give the mean, and the difference in means over its standard error at σ = 1.
-    share = ratio(ones + zeros, n1 + n0)
-    contrast = (ratio(ones, n1) - ratio(zeros, n0)) * np.sqrt(ratio(n1 * n0, n1 + n0))
-    both = np.vstack([share, contrast])
-    results = np.empty((3, len(ones), expression.shape[1]), expression.dtype)
-    for block in gene_blocks(*expression.shape):
-        values = expression[rows, block]
-        sums = both @ values
-        squares = share @ np.square(values, out=values)
-        _finish(sums, squares, (n1 + n0).ravel(), degrees_of_freedom.ravel(), block.start, results)
-    return TTest(results[0], results[1], results[2], degrees_of_freedom)
+    samples, genes = expression.shape
+    members = np.stack([labels.T == 0, labels.T == 1], axis=1)
+    counts = np.ascontiguousarray(members.sum(axis=2))
+    # Permutations × classes × rows: the class's samples, and then a block's last row, which stays 0.
+    rows = np.full((len(members), 2, samples + TOGETHER), samples)
+    rows[np.arange(samples + TOGETHER) < counts[..., None]] = np.nonzero(members)[2]
+    block = aligned_zeros((samples + 1, GENES_PER_BLOCK), expression.dtype)
+    sums = aligned_zeros((3, GENES_PER_BLOCK), expression.dtype)
+    results = np.empty((3, len(members), genes), expression.dtype)
+    _test_all(np.ascontiguousarray(expression), rows, counts, block, sums, results)
+    freedom = np.maximum(counts.sum(axis=1, keepdims=True) - 2, 1).astype(expression.dtype)
+    return TTest(results[0], results[1], results[2], freedom)
 
 
 @compiled(error_model="numpy")
-def _finish(
-    sums: Floats, squares: Floats, counts: Floats, freedom: Floats, start: int, results: Floats
+def _test_all(
+    expression: Floats, rows: Ints, counts: Ints, block: Floats, sums: Floats, results: Floats
 ) -> None:
-    """Write t, the mean and the variance of the genes from `start` on."""
+    """Fill `results` with t, the mean and the variance. `block` and `sums` are room to work in."""
     real, epsilon = results.dtype.type, np.finfo(results.dtype).eps
-    for p in range(counts.size):
-        mean, difference, mean_square = sums[p], sums[counts.size + p], squares[p]
-        t, means, variances = results[0, p, start:], results[1, p, start:], results[2, p, start:]
-        count, own, per_sample = counts[p], freedom[p], real(1 / (freedom[p] + 1))
-        for g in range(mean.size):
-            spread = mean_square[g] - mean[g] * mean[g]
-            varies = spread > real(ROUNDING_EPSILONS) * epsilon * mean_square[g]
-            total = spread * count if varies else real(0)
-            # A gene that separates the classes exactly gets a very large t, not 0 / 0.
-            within = max(total - difference[g] * difference[g], total * epsilon)
-            t[g] = difference[g] * np.sqrt(own / within) if within > 0 else real(0)
-            means[g], variances[g] = mean[g], total * per_sample
+    for start in range(0, expression.shape[1], GENES_PER_BLOCK):
+        width = min(GENES_PER_BLOCK, expression.shape[1] - start)
+        for row in range(len(expression)):
+            values = expression[row, start:]
+            for g in range(width):
+                block[row, g] = values[g]
+        for p in range(len(counts)):
+            clear(sums)
+            for group in range(2):
+                add_rows(block, rows[p, group], counts[p, group], sums, group)
+            n0, n1 = counts[p, 0], counts[p, 1]
+            share, freedom = real(1 / max(n0 + n1, 1)), real(max(n0 + n1 - 2, 1))
+            # These turn the sums into the difference in means over its standard error at σ = 1.
+            scale = np.sqrt(n0 * n1 / max(n0 + n1, 1))
+            of_0, of_1 = real(scale / max(n0, 1)), real(scale / max(n1, 1))
+            t, mean, variance = results[0, p, start:], results[1, p, start:], results[2, p, start:]
+            for g in range(width):
+                both, difference = sums[0, g] + sums[1, g], sums[1, g] * of_1 - sums[0, g] * of_0
+                total = sums[2, g] - both * share * both
+                total = total if total > real(ROUNDING_EPSILONS) * epsilon * sums[2, g] else real(0)
+                # A gene that separates the classes exactly gets a very large t, not 0 / 0.
+                within = max(total - difference * difference, total * epsilon)
+                t[g] = difference * np.sqrt(freedom / within) if within > 0 else real(0)
+                mean[g], variance[g] = both * share, total / (freedom + real(1))

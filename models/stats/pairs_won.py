@@ -3,7 +3,7 @@
 import numpy as np
 
 from models.arrays import Floats
-from models.compiled import compiled
+from models.compiled import LANES, compiled
 
 
 def pairs_won(scores: Floats, labels: Floats) -> Floats:
@@ -18,15 +18,17 @@ def pairs_won(scores: Floats, labels: Floats) -> Floats:
 
 @compiled()
 def _count(scores: Floats, labels: Floats) -> Floats:
-    won, controls = np.zeros(scores.shape[1]), np.empty(scores.shape[2])
-    for fold, candidate in np.ndindex(scores.shape[:2]):
-        own, label, count, halves = scores[fold, candidate], labels[fold], 0, 0
-        for t in range(own.size):
-            controls[count] = own[t]
-            count += label[t] == 0
-        for t in range(own.size):
-            if label[t] == 1:
-                for other in range(count):
-                    halves += (own[t] > controls[other]) + (own[t] >= controls[other])
-        won[candidate] += halves / 2
+    won, controls = np.zeros(scores.shape[1]), np.empty(scores.shape[2] + LANES)
+    for fold in range(len(scores)):
+        ones, zeros = np.flatnonzero(labels[fold] == 1), np.flatnonzero(labels[fold] == 0)
+        # No score beats or ties with the padding.
+        controls[zeros.size : zeros.size + LANES] = np.nan
+        for candidate in range(won.size):
+            own, halves = scores[fold, candidate], 0
+            for place in range(zeros.size):
+                controls[place] = own[zeros[place]]
+            for case in ones:
+                for other in range(zeros.size + -zeros.size % LANES):
+                    halves += (own[case] > controls[other]) + (own[case] >= controls[other])
+            won[candidate] += halves / 2
     return won

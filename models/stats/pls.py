@@ -15,6 +15,7 @@ from models.compiled import compiled
 
 # In units of machine precision: a safe margin over the rounding error of a product with K.
 ROUNDING_MARGIN = 20
+NO_SIZES = np.empty(0, int)
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,7 @@ def latent_fit(kernels: Floats, responses: Floats, components: int) -> LatentFit
 
     `kernels` is matrices × rows × samples. The rows may end after the last training sample.
     """
-    diagonals = np.abs(kernels.diagonal(axis1=1, axis2=2))[:, None].repeat(responses.shape[1], 1)
-    return _latent_fit(kernels, np.empty(0, int), diagonals, responses, components)
+    return _latent_fit(kernels, NO_SIZES, responses, components)
 
 
 def linear_latent_fit(
@@ -44,23 +44,15 @@ def linear_latent_fit(
 ) -> LatentFit:
     """Linear PLS on the first so many rows of `values`, features × samples, for each of `sizes`.
 
-    The sizes take the place of the responses in the result. The kernels are never formed.
+    The sizes rise, and take the place of the responses in the result. The kernels are never formed.
     """
-    used = np.arange(len(values)) < np.array(sizes)[:, None]
-    diagonals = used.astype(values.dtype) @ np.square(values)
     responses = np.tile(response, (1, len(sizes), 1))
-    return _latent_fit(values[None], np.array(sizes), diagonals[None], responses, components)
+    return _latent_fit(values[None], np.array(sizes), responses, components)
 
 
-def _latent_fit(
-    matrices: Floats, sizes: Ints, diagonals: Floats, responses: Floats, components: int
-) -> LatentFit:
-    shape = (*responses.shape[:2], components, responses.shape[2])
-    fit = np.empty(shape), np.empty(shape[:3]), np.empty(shape), np.empty(shape[:3], bool)
-    noise = np.multiply(diagonals, ROUNDING_MARGIN * np.finfo(matrices.dtype).eps, dtype=float)
+def _latent_fit(matrices: Floats, sizes: Ints, responses: Floats, components: int) -> LatentFit:
     responses = np.ascontiguousarray(responses, float)
-    _fit_all(np.ascontiguousarray(matrices), sizes, noise, responses, *fit)
-    return LatentFit(*fit)
+    return LatentFit(*_fit_all(np.ascontiguousarray(matrices), sizes, responses, components))
 
 
 @compiled(fastmath={"reassoc", "contract"})
@@ -73,33 +65,34 @@ def _dot(left: Floats, right: Floats, mask: Floats) -> float:
 
 @compiled(fastmath={"contract"}, error_model="numpy")
 def _fit_all(
-    matrices: Floats,
-    sizes: Ints,
-    noises: Floats,
-    responses: Floats,
-    coefficients: Floats,
-    intercepts: Floats,
-    predictions: Floats,
-    usable: Bools,
-) -> None:
-    """Fill the last four. With `sizes`, a matrix holds features, and without them a kernel."""
-    components, n = predictions.shape[2:]
+    matrices: Floats, sizes: Ints, responses: Floats, components: int
+) -> tuple[Floats, Floats, Floats, Bools]:
+    """The fields of `LatentFit`. With `sizes`, a matrix holds features, and without them a kernel."""
+    n, shape = responses.shape[2], (len(responses), responses.shape[1], components)
+    coefficients, predictions = np.empty((*shape, n)), np.empty((*shape, n))
+    intercepts, usable, trace = np.empty(shape), np.empty(shape, np.bool_), 0.0
     scores, duals = np.empty((components, n)), np.empty((components, n))
     means, mask, residual = np.empty(components), np.empty(n), np.empty(n)
     vector, product = np.empty(n, matrices.dtype), np.empty(n, matrices.dtype)
     for m, r in np.ndindex(responses.shape[:2]):
         matrix = matrices[m, : sizes[r]] if sizes.size else matrices[m]
-        noise = 0.0
         for t in range(n):
             mask[t] = not np.isnan(responses[m, r, t])
             residual[t] = responses[m, r, t] if mask[t] else 0.0
-        for t in range(noises.shape[2]):
-            noise += noises[m, r, t] * mask[t]
+        # The kernel's trace over the training samples. With more features it only gains theirs.
+        if sizes.size:
+            for feature in range(sizes[r - 1] if r else 0, sizes[r]):
+                trace += _dot(matrix[feature], matrix[feature], mask)
+        else:
+            trace = 0.0
+            for t in range(min(len(matrix), n)):
+                trace += abs(matrix[t, t]) * mask[t]
         share = 1 / max(_dot(mask, mask, mask), 1.0)
         offset = share * _dot(residual, mask, mask)
         for t in range(n):
             residual[t] -= offset * mask[t]
         # Below this, a score vector is what rounding leaves of K @ response.
+        noise = ROUNDING_MARGIN * np.finfo(matrices.dtype).eps * trace
         noise *= np.sqrt(_dot(residual, residual, mask))
         for k in range(components):
             score, dual = scores[k], duals[k]
@@ -134,3 +127,4 @@ def _fit_all(
                 so_far[k, t] = (so_far[k - 1, t] if k else 0.0) + step * dual[t]
             for t in range(n):
                 fitted[k, t] = (fitted[k - 1, t] if k else offset) + step * score[t]
+    return coefficients, intercepts, predictions, usable

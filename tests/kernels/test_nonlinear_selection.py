@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import rankdata
 
+from models.selection.bit_counts import TILE
 from models.selection.design import Design
-from models.selection.pairs import TILE, PairTest
+from models.selection.pairs import PairTest
 from models.selection.shapes import NonlinearScreen
 from tests.kernels.cohorts import (
     fitted,
@@ -67,6 +69,34 @@ def test_permutations_that_share_a_pair_test_get_what_each_would_alone(samples, 
         alone = PairTest(indicators, labels[:, [at]])
         np.testing.assert_array_equal(together.z[at], alone.z[0])
         np.testing.assert_array_equal(together.strongest(at, 3)[0], alone.strongest(0, 3)[0])
+
+
+@pytest.mark.parametrize("samples", [60, 87, 330, 500])
+@pytest.mark.parametrize("unknown", [0, 0.1, 0.6])
+@pytest.mark.parametrize("hidden", [False, True])
+def test_leaving_weak_pairs_early_loses_none_above_the_limit(samples, unknown, hidden):
+    rng = np.random.default_rng(samples)
+    labels = (rng.random((samples, 5)) < [0.45, 0.2, 0.5, 0.55, 0.7]).astype(float)
+    labels[rng.random(labels.shape) < unknown] = np.nan
+    label = labels[:, 0]
+    for share in np.linspace(0, 1, 20):
+        agrees = rng.random(samples) < share
+        # The samples that are counted last carry as much of the contrast as they can.
+        agrees[-samples // 4 :] = share > 0.5
+        differ = np.where(np.isnan(label), hidden, agrees == label)
+        pair = np.column_stack([np.zeros(samples, bool), differ])
+        exact = PairTest(pair, labels).z[0, 1]
+        assert PairTest(pair, labels, above=max(exact - 1e-6, 0)).z[0, 1] == exact
+        assert PairTest(pair, labels, above=6.0).z[0, 1] <= exact
+
+
+def test_the_fourier_terms_are_of_mid_ranks():
+    x = np.random.default_rng(0).integers(6, size=(40, 8)).astype("f4")
+    screen = NonlinearScreen(Design(x - x.mean(axis=0)), 32)
+    quantiles = (rankdata(x[:, screen.fourier_genes[:8]], axis=0) - 0.5) / 40
+    np.testing.assert_allclose(
+        screen.fourier_terms[:, :8], np.cos(2 * np.pi * quantiles), atol=2e-6
+    )
 
 
 @pytest.mark.parametrize(("shape", "method"), [("ring", "svm"), ("xor", "kernel_pls")])

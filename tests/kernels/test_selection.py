@@ -34,6 +34,27 @@ def test_the_t_test_matches_scipy_and_leaves_out_unlabelled_samples():
     np.testing.assert_allclose(t_test(x, label[:, None]).t[0], expected, atol=1e-9)
 
 
+@given(st.integers(1, 600), st.integers(0, 99))
+def test_a_permutations_t_test_is_exactly_that_of_its_labelled_samples_alone(genes, seed):
+    rng = np.random.default_rng(seed)
+    x, labels = rng.normal(size=(23, genes)).astype("f4"), rng.choice([0, 1, np.nan], (23, 4))
+    together, known = t_test(x, labels), ~np.isnan(labels[:, 2])
+    alone = t_test(x[known], labels[known, 2:3])
+    np.testing.assert_array_equal(together.t[2], alone.t[0])
+    np.testing.assert_allclose(together.mean[2], x[known].mean(axis=0), atol=1e-6)
+    np.testing.assert_allclose(together.variance[2], x[known].var(axis=0, ddof=1), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("options", "kept"),
+    [({}, 30), ({"keep": 29}, 29), ({"max_features": 7}, 7), ({"depths": [4], "splits": 1}, 4)],
+)
+def test_few_genes_are_ranked_whenever_that_decides_which_stay(options, kept):
+    x, label = noise(genes=30)
+    wanted = {"t_test_p": 1, "variable_share": 1, "depths": [150], "splits": 20} | options
+    assert select(x, label, **wanted).gene_index.size == kept
+
+
 def test_the_coarse_step_keeps_the_most_variable_quarter_of_those_that_pass():
     x, label = noise(genes=4_000)
     passed = np.flatnonzero(ttest_ind(x[label == 1], x[label == 0]).pvalue < 0.05)

@@ -14,6 +14,7 @@ from models.seed import Seed
 from models.selection.coarse import largest
 from models.selection.pipeline import Selector
 from models.selection.splits import RandomSplits
+from models.stats.exponential import decay
 from models.stats.pairs_won import pairs_won
 from tests.kernels import textbook
 from tests.kernels.cohorts import fitted, options_for, study_of, targets_of, training_of
@@ -39,6 +40,15 @@ def test_pairs_won_is_the_mann_whitney_u_summed_over_folds(samples, seed):
     labels[:, :2] = 0, 1
     expected = [won(a, labels[0]) + won(b, labels[1]) for a, b in zip(*scores, strict=True)]
     assert pairs_won(scores, labels).tolist() == expected
+
+
+@pytest.mark.parametrize("rate", [0.03, 1.0, 5e5])
+def test_the_compiled_exponential_is_numpys_to_single_precision(rate):
+    values = np.r_[0, np.geomspace(1e-12, 1e12, 9_999)].astype("f4").reshape(2, 50, 100)
+    expected = np.exp(-rate * values.astype(float))
+    np.testing.assert_allclose(decay(values, rate), expected, rtol=0, atol=1.5e-7)
+    # Rounding the exponent costs a relative error in proportion to it.
+    np.testing.assert_allclose(decay(values, rate), expected, rtol=2e-5, atol=2e-38)
 
 
 @given(st.lists(st.integers(0, 5), max_size=30), st.integers(1, 35))

@@ -8,6 +8,7 @@ import numpy as np
 from models.arrays import Floats, Ints
 from models.methods.tuning import TuningProblem
 from models.scoring.kernels import Geometry
+from models.stats.exponential import decay
 from models.stats.pairs_won import pairs_won
 
 # The distances from this many samples to all give a steady median in linear time.
@@ -39,6 +40,12 @@ def squared_median_distance(products: Floats, samples: Ints) -> float:
     distances = _some_distances(products, samples).ravel()
     apart = np.count_nonzero(distances < np.inf)
     return float(np.partition(distances, apart // 2)[apart // 2]) if apart else 1.0
+
+
+class TuningGeometry(Geometry):
+    """A geometry in single precision, where the exponential function is faster."""
+
+    decay = staticmethod(decay)
 
 
 @dataclass(frozen=True)
@@ -81,7 +88,7 @@ class FoldKernels:
                 narrowest = min(max(float(np.sqrt(nearest)) / 2, NARROWEST_FROM), NARROWEST_TO)
         label = problem.label[rows[orders]][:, None]
         return FoldKernels(
-            Geometry(stack, squares[:, :count], squares),
+            TuningGeometry(stack, squares[:, :count], squares),
             np.where(train, label, np.nan),
             np.where(train, np.nan, label),
             narrowest,

@@ -91,7 +91,8 @@ def prepare_machine(training: TrainingSet, options: KernelOptions, tune: Tuner) 
     ) -> tuple[DualFit, dict[str, JsonValue]]:
         short = short_list(nonlinear, problem, significant=significant) if nonlinear else None
         # The fine selection's ranking is linear, so linear PLS says where to cut it.
-        position = pls.tune(problem, component_counts(None))[1] if len(selector.keep) > 1 else 0
+        p_matters = any(len(set(fold.sizes)) > 1 for fold in problem.folds)
+        position = pls.tune(problem, component_counts(None))[1] if p_matters else 0
         linear_selection = problem.final.record(position)
         linear = problem.with_keep(position)
         problem, choice = choose(tune, linear, short)
