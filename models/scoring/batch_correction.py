@@ -20,6 +20,7 @@ from models.data.study import Study
 from models.errors import InputError
 from models.scoring.gene_covariance import sd_floor
 from models.scoring.locked import LockedModel
+from models.scoring.mistakes import BatchLimits
 
 # The mean of n samples is off by 1/√n SDs, and that error enters every later score.
 FEWEST_SAMPLES = 10
@@ -48,9 +49,8 @@ class BatchCorrection:
     gain: Floats
     samples: int
     """How many reference samples it was learned from."""
-    extra_distance: tuple[float, float] = (0.0, 0.0)
-    """How much further out than training's the typical reference sample lies in the sample checks: on
-    all genes, and on the signature. A centre and a gain do not give it training's correlations."""
+    limits: tuple[BatchLimits, ...] = ()
+    """Of the sample checks on all genes and on the signature. Without any they are training's."""
 
 
 def learn_batch_correction(

@@ -76,6 +76,8 @@ FAR, NEAR = 2.8, -3.5
 UNEXPLAINED = 6
 # With a larger share of its genes far out, a sample's distance counts them in full.
 MANY_OUTLIERS = 0.25
+# A calibration widens the SD of the distance by at most this factor, since few samples estimate it poorly.
+MOST_WIDENING = 1.5
 
 # From this many different samples, a request is also judged as a whole.
 FEWEST_TOGETHER = 10
@@ -196,6 +198,19 @@ class Suspicion:
 
 
 @dataclass(frozen=True)
+class BatchLimits:
+    """What replaces these three of a `MistakeTests` and its covariance, for a calibrated batch.
+
+    A centre and a gain for each gene leave a batch its own correlations, and its own spread in noise and
+    in brightness from sample to sample.
+    """
+
+    distance_mean: float
+    distance_sd: float
+    shift_threshold: float
+
+
+@dataclass(frozen=True)
 class MistakeTests:
     """The tests of `MISTAKES` on one set of genes."""
 
@@ -203,10 +218,27 @@ class MistakeTests:
     thresholds: Floats
     """Of each mistake's log likelihood ratio."""
 
-    def further_out(self, extra: float) -> "MistakeTests":
-        """The tests for a batch whose sound samples have this much more distance."""
-        mean = self.covariance.distance_mean + extra
-        return replace(self, covariance=replace(self.covariance, distance_mean=mean))
+    def within(self, limits: BatchLimits) -> "MistakeTests":
+        """The tests for a calibrated batch."""
+        mean, sd = limits.distance_mean, limits.distance_sd
+        thresholds = self.thresholds.copy()
+        thresholds[SHIFTED] = limits.shift_threshold
+        return MistakeTests(
+            replace(self.covariance, distance_mean=mean, distance_sd=sd), thresholds
+        )
+
+    def batch_limits(self, found: Suspicion) -> BatchLimits:
+        """The limits that sound reference samples show, and none tighter than training's."""
+        own, (middle, sd) = self.covariance, upper_normal(found.distance)
+        shifts, threshold = found.log_ratios[:, SHIFTED], self.thresholds[SHIFTED]
+        if np.isfinite(shifts).all():
+            usual, spread = upper_normal(shifts)
+            threshold = max(threshold, usual + 2 * THRESHOLD_SDS * spread)
+        return BatchLimits(
+            own.distance_mean + max(float(middle), 0) * float(np.median(own.sd(found.genes))),
+            own.distance_sd * float(np.clip(sd, 1, MOST_WIDENING)),
+            float(threshold),
+        )
 
     def __call__(self, centred: Floats, scale: Scale, possible: Bools) -> Suspicion:
         """Test centred samples × the covariance's genes, NaN where missing, for possible mistakes."""

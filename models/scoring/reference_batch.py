@@ -111,8 +111,8 @@ def learn_reference_batch(
         )
     correction = (learn(sound) if unlike else sample_scorer).correction
     assert correction
-    extra = ScaleCheck(model, correction).extra_distance(values[sound])
-    correction = replace(correction, extra_distance=extra)
+    limits = ScaleCheck(model, correction).batch_limits(values[sound])
+    correction = replace(correction, limits=limits)
     scores = np.array([prediction.score for prediction in predictions])[sound]
     z = outcome_z(scores, outcome and outcome[sound], patients[sound])
     require_direction(stored, correction, guessed, len(about.features), z)

@@ -1,6 +1,6 @@
 """The check of a whole sample: is it on the scale of the training cohort, and if not, why not?"""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from models.scoring.batch_correction import BatchCorrection
 from models.scoring.checks import QcFailure, scale_in_words
 from models.scoring.gene_covariance import assumed_gene_covariance, evenly_spaced
 from models.scoring.locked import LockedModel
-from models.scoring.mistakes import MISTAKES, MistakeTests, Scale, Suspicion
+from models.scoring.mistakes import MISTAKES, BatchLimits, MistakeTests, Scale, Suspicion
 from models.scoring.scorers import LinearScorer
 from models.stats.risk_groups import risk_groups
 
@@ -57,10 +57,12 @@ class ScaleCheck:
             self.least_value = -1.0
         elif not self._unlogged and not correction:
             self.least_value = min(low, 0) - WIDTHS_BELOW_TYPICAL * max(high - low, 1)
-        extra = correction.extra_distance if correction else (0, 0)
+        both: Iterable[MistakeTests] = _tests(model)
+        if correction and correction.limits:
+            both = map(MistakeTests.within, both, correction.limits)
         self._all_genes, self._signature = (
             (tests, scale := self._scale(tests.covariance.features), self._possible(scale))
-            for tests in map(MistakeTests.further_out, _tests(model), extra)
+            for tests in both
         )
         self._like = "the calibration's reference samples" if correction else "the training cohort"
         self._advice = (
@@ -80,14 +82,14 @@ class ScaleCheck:
             centred *= self._gain[features]
         return centred
 
-    def extra_distance(self, values: Floats) -> tuple[float, float]:
-        """`BatchCorrection.extra_distance` of sound samples × all features, as uploaded."""
-
-        def extra(tests: MistakeTests, scale: Scale, possible: Bools) -> float:
-            found = tests(self.centred(values, tests.covariance.features), scale, possible)
-            return max(0.0, float(np.median(found.distance * tests.covariance.sd(found.genes))))
-
-        return extra(*self._all_genes), extra(*self._signature)
+    def batch_limits(self, values: Floats) -> tuple[BatchLimits, ...]:
+        """`BatchCorrection.limits`, from sound reference samples × all features, as uploaded."""
+        return tuple(
+            tests.batch_limits(
+                tests(self.centred(values, tests.covariance.features), scale, possible)
+            )
+            for tests, scale, possible in (self._all_genes, self._signature)
+        )
 
     def converted(self, values: Floats, stated: Assay | None) -> tuple[Floats, QcFailure | None]:
         """Values of a stated assay as those of the expected one, or why they cannot be made so."""

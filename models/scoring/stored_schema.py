@@ -24,7 +24,7 @@ from models.evidence.format_1 import upgrade_evidence
 from models.scoring.batch_correction import BatchCorrection
 from models.scoring.gene_covariance import GeneCovariance
 from models.scoring.locked import LockedModel
-from models.scoring.mistakes import MistakeTests
+from models.scoring.mistakes import BatchLimits, MistakeTests
 from models.scoring.reference_batch import ReferenceBatch
 from models.scoring.scorers import KernelScorer, LinearScorer
 from models.scoring.stored_model import StoredModel
@@ -106,7 +106,8 @@ FIELDS: dict[type, dict[str, str]] = {
         "cohort", "name", "hash", "platform", "correction", "baseline", "left_out"
     ),
     Baseline: _keys("risk_map", "cutoffs"),
-    BatchCorrection: _keys("normalisation", "centre", "gain", "samples", "extra_distance"),
+    BatchCorrection: _keys("normalisation", "centre", "gain", "samples", "limits"),
+    BatchLimits: _keys("distance_mean", "distance_sd", "shift_threshold"),
     Annotation: _keys(
         "features",
         "samples",

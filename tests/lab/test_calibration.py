@@ -141,7 +141,7 @@ def test_a_lab_with_other_correlations_keeps_its_sound_samples():
         return np.mean([bool(each.failures) for each in made])
 
     correction = decode(encode(batch), ReferenceBatch).correction
-    as_in_training = replace(correction, extra_distance=(0, 0))
+    as_in_training = replace(correction, limits=())
     assert refused(correction, later.values) <= 0.02 < refused(as_in_training, later.values)
     for mistaken in (later.values * np.log(2), rng.permuted(later.values, axis=1)):
         assert refused(correction, mistaken) == 1
