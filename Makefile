@@ -10,7 +10,7 @@ STALE := $(shell PYTHON="$(PYTHON)" sh scripts/venv.sh check $(VENV) || echo sta
 GENERATOR := openapi-python-client==0.29.1
 export UV_COMPILE_BYTECODE = 1
 
-.PHONY: install demo test test-briefly lint benchmark-tools lock stale
+.PHONY: install demo test test-briefly lint lock stale
 
 install: $(VENV)/runtime
 
@@ -33,9 +33,6 @@ lint: $(VENV)/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-
-benchmark-tools: $(VENV)/dev
-	$(BIN)/uv pip install -q --python $(BIN)/python --group benchmarks -c requirements-dev.lock
 
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate \

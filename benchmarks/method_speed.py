@@ -15,11 +15,12 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.everything.inputs import SEED, SIZES
+from benchmarks.speed.inputs import SEED
 from models.data.simulation import HORIZON, simulate
 from service.jobs.pool import ONE_THREAD
 from tests.support.service import Server
 
+SIZES = {"small": (97, 2_311), "large": (442, 22_283)}
 HERE = Path(__file__).resolve().parents[1]
 METHODS = ["kernel_pls", "svm", "sparse_svm"]
 

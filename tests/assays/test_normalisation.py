@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks import assays as benchmark
+from benchmarks import accuracy
 from models.analyses import serial
 from models.analyses.compare.folds import with_whole_cohort_filter
 from models.analyses.cross_validation.procedure import training_set
@@ -15,7 +15,6 @@ from models.data.genes.gene_sets import GeneSets
 from models.data.normalisation import row_medians
 from models.data.normalisation_rules import learn_normalisation
 from models.errors import InputError
-from models.methods.ridge.options import AutoOptions
 from models.options import SelectionOptions
 from models.scoring.signature import signature
 from models.seed import Seed
@@ -192,16 +191,11 @@ def test_row_medians_skip_missing_values(row):
     assert row_medians(values) == pytest.approx(np.nanmedian(values, axis=1))
 
 
-@pytest.mark.parametrize(("size", "most"), [(None, 0.03), (15, 0.05)])
-def test_a_quarter_of_the_reads_changes_few_real_calls(size, most):
-    name = "melanoma_riaz_counts"
-    changed = benchmark.changed_calls(
-        name, benchmark.study_of(name), AutoOptions(max_features=size)
-    )
-    assert changed[0] <= most
+@pytest.mark.parametrize(("method", "most"), [("auto", 0.03), ("auto_15_genes", 0.05)])
+def test_a_quarter_of_the_reads_changes_few_real_calls(method, most):
+    assert accuracy.changed_calls(method, "melanoma_riaz_counts")[0] <= most
 
 
 def test_real_z_scores_of_unlogged_values_beat_the_forest():
-    study = benchmark.study_of("tcga_skcm_z1500")
-    assert study.assay == "z_score"
-    assert benchmark.mean_concordance("tcga_skcm_z1500", study, AutoOptions()) > 0.6223
+    assert accuracy.study_of("tcga_skcm_z1500").assay == "z_score"
+    assert accuracy.measure("auto", ["tcga_skcm_z1500"]).mean(axis=None) > 0.6223

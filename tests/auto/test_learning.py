@@ -92,7 +92,7 @@ def test_the_public_cohorts_keep_their_accuracy():
         list(HORIZONS)
     ]
     whole, short = (
-        measure(name, ["repeat1", "repeat2"], None).mean(axis=1)
+        measure(name).mean(axis=1)
         for name in ("auto", "auto_50_genes")
     )
     assert whole.mean() >= 0.675

@@ -88,7 +88,7 @@ def test_a_kept_basis_gives_the_same_objective_at_another_c(problem):
 
 @pytest.mark.parametrize("name", ["lung_gordon", "prostate_singh"])
 def test_the_objective_on_real_data_is_clarabels(name):
-    """On every tenth gene, for Clarabel's sake; `benchmarks.removal` compares on them all."""
+    """On every tenth gene, for Clarabel's sake; `benchmarks.speed removal` takes them all."""
     training = paper_cohort(name)[1].training
     genes = training.z_by_gene[::10]
     optimum = solved(simplex, SparseProblem(genes, training.sign, 1.0, np.ones(len(genes), bool)))

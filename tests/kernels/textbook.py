@@ -56,10 +56,10 @@ def first_weight(x, y):
     return (x / np.where(varies, x.std(axis=0), np.inf)).T @ (y - y.mean())
 
 
-def rank_points(genes, label, splits, depths, weight=first_weight):
+def rank_points(genes, label, splits, depths):
     points = np.zeros((len(depths), genes.shape[1]))
     for split in splits:
-        size = np.abs(weight(genes[split], label[split]))
+        size = np.abs(first_weight(genes[split], label[split]))
         order = np.argsort(-size, kind="stable")[: np.count_nonzero(size)]
         for row, depth in zip(points, depths, strict=True):
             row[order[:depth]] += depth - np.arange(order[:depth].size)

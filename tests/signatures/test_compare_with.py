@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.signatures import two_models
+from benchmarks.error_rates.signatures import two_models
 from models.analyses.repository import InMemory
 from models.analyses.serial import run
 from models.analyses.table import parse_request
