@@ -59,6 +59,7 @@ def features(
 
     Further interfaces are `celery` and `console`. Further features, over HTTP, are `leave_one_out`,
     `pls`, `compare`, `ifr` and `pathways`. The last column divides by the first interface's time.
+    For a job, the script is one `cv.glmnet` fit, with no validation.
     """
     warnings.simplefilter("ignore", riskfold.ResultWarning)
     for size in sizes:
@@ -75,5 +76,5 @@ def features(
             ours, *_, theirs = found = [column.get(name) for column in columns]
             cells = (f"{seconds:.2f}" if seconds else "" for seconds in found)
             row(
-                FEATURES.get(name, name), *cells, f"{theirs / ours:.1f}×" if ours and theirs else ""
+                FEATURES.get(name, name), *cells, f"{theirs / ours:.2f}×" if ours and theirs else ""
             )

@@ -91,10 +91,7 @@ def test_the_public_cohorts_keep_their_accuracy():
     peers = pd.read_csv(data_path("peer_concordance.tsv"), sep="\t", index_col=0).loc[
         list(HORIZONS)
     ]
-    whole, short = (
-        measure(name).mean(axis=1)
-        for name in ("auto", "auto_50_genes")
-    )
+    whole, short = (measure(name).mean(axis=1) for name in ("auto", "auto_50_genes"))
     assert whole.mean() >= 0.675
     assert (whole - peers.glmnet_ridge).min() >= -0.03
     assert short.mean() >= peers.glmnet_lasso.mean() + 0.04

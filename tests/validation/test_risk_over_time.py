@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks import risk_over_time as simulation
+from benchmarks.error_rates import risk_over_time as simulation
 from models.analyses.serial import train, validate
 from models.data.cohort import Annotation, Cohort
 from models.data.outcome import FollowUp, Outcome

@@ -1,7 +1,7 @@
 """Finding the samples of one patient by their expression: near copies, and samples processed again.
 
 Every matrix is samples × genes on a log scale, NaN where missing. A result is pairs × 2 rows.
-The thresholds were set on the public cohorts; `benchmarks/overlap.py` measures what they find.
+The thresholds were set on the public cohorts; `benchmarks.error_rates` measures what they find.
 """
 
 from statistics import NormalDist
