@@ -36,6 +36,17 @@ def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     return np.ndarray(shape, dtype, memory.data, -memory.ctypes.data % LINE)
 
 
+@compiled()
+def aligned_empty(shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """For a compiled loop, an unfilled array that starts on a cache line."""
+    size = 1
+    for length in shape:
+        size *= length
+    memory = np.empty(size + LINE, dtype)
+    start = (LINE - np.int64(memory.ctypes.data) % LINE) // memory.itemsize
+    return memory[start : start + size].reshape(shape)
+
+
 @compiled(inline="always")
 def sort_key(value: float, position: int) -> int:
     """A positive float orders as its bits do, and the lowest bits can carry a position.

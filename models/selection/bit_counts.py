@@ -12,18 +12,19 @@ from numba.extending import intrinsic
 from models.arrays import Bools, Ints
 from models.compiled import aligned_zeros, compiled
 
-# Indicators that meet another at once. Their counts fit in the processor's vector registers.
-TILE = 256
+# A tile is the indicators that meet another at once. Their counts fit in the vector registers.
+TILE_BYTES = 512
 
 
 def packed(indicators: Bools, groups: Sequence[Bools], word: np.dtype[Any]) -> tuple[Ints, Ints]:
-    """The bits (permutations × tiles × words × `TILE`), and the words (permutations × groups).
+    """The bits (permutations × tiles × words × indicators), and the words (permutations × groups).
 
     Each group is permutations × samples, and starts a new word.
     """
     members = np.ascontiguousarray(np.stack(groups, axis=1))
     words = -(-members.sum(axis=2) // (8 * word.itemsize))
-    shape = len(words), -(-indicators.shape[1] // TILE), int(words.sum(axis=1).max()), TILE
+    size = TILE_BYTES // word.itemsize
+    shape = len(words), -(-indicators.shape[1] // size), int(words.sum(axis=1).max()), size
     tiles = aligned_zeros(shape, word)
     _pack(indicators, members, tiles)
     return tiles, words
@@ -31,7 +32,7 @@ def packed(indicators: Bools, groups: Sequence[Bools], word: np.dtype[Any]) -> t
 
 @compiled()
 def _pack(indicators: Bools, members: Bools, tiles: Ints) -> None:
-    width, integer = 8 * tiles.itemsize, tiles.dtype.type
+    width, size, integer = 8 * tiles.itemsize, tiles.shape[3], tiles.dtype.type
     for tile, permutation in np.ndindex(tiles.shape[1], len(tiles)):
         place = 0
         for group in members[permutation]:
@@ -41,7 +42,7 @@ def _pack(indicators: Bools, members: Bools, tiles: Ints) -> None:
                         tiles[permutation, tile, place // width],
                         integer(1 << place % width),
                     )
-                    bits = indicators[row, tile * TILE : (tile + 1) * TILE]
+                    bits = indicators[row, tile * size : (tile + 1) * size]
                     for column in range(bits.size):
                         word[column] |= bit if bits[column] else integer(0)
                     place += 1
@@ -63,7 +64,7 @@ def keep_larger(
     """Raise tile `at` of `best` to |w₁d₁ + w₂(t − d₂)|, where t is tile `row` of `totals`.
 
     d₁ and d₂ count the samples of two groups in whom the indicators of `tile` differ from `other`.
-    `tiles` is tiles × words × `TILE`. `plan` has each group's words, w₁, w₂, and then an early
+    `tiles` is tiles × words × indicators. `plan` has each group's words, w₁, w₂, and then an early
     exit: so many words of each, after which a tile is left if all its sums lie in a range, given by its
     start and length. This is written in vectors because numba would count in memory, at a third of
     the speed.
@@ -71,8 +72,9 @@ def keep_larger(
 
     def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
         number, index = context.get_value_type(tiles.dtype), given[1].type
-        vector = ir.VectorType(number, TILE)
-        zero, first = vector(None), ir.VectorType(ir.IntType(32), TILE)(None)
+        count = 8 * TILE_BYTES // number.width
+        vector = ir.VectorType(number, count)
+        zero, first = vector(None), ir.VectorType(ir.IntType(32), count)(None)
         out, shared, words = (
             context.make_array(signature.args[k])(context, builder, given[k]) for k in (0, 2, 4)
         )
@@ -80,7 +82,7 @@ def keep_larger(
         words_1, words_2, weight_1, weight_2, early_1, early_2, low, span = plan
 
         def call(name: str, result: Any, value: Any) -> Any:
-            kind, name = ir.FunctionType(result, [vector]), f"llvm.{name}.v{TILE}{number}"
+            kind, name = ir.FunctionType(result, [vector]), f"llvm.{name}.v{count}{number}"
             return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [value])
 
         def lanes(array: Any, position: Any) -> Any:
@@ -99,8 +101,8 @@ def keep_larger(
         def differing(begin: Any, end: Any) -> Any:
             total = cgutils.alloca_once_value(builder, zero)
             with cgutils.for_range(builder, end, begin) as loop:
-                others = word(builder.udiv(given[6], index(TILE)), loop.index)
-                column = builder.urem(given[6], index(TILE))
+                others = word(builder.udiv(given[6], index(count)), loop.index)
+                column = builder.urem(given[6], index(count))
                 bits = builder.gep(builder.bitcast(others, number.as_pointer()), [column])
                 own = builder.load(word(given[5], loop.index), align=2)
                 counts = call("ctpop", vector, builder.xor(spread(builder.load(bits)), own))

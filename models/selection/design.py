@@ -25,9 +25,13 @@ def gene_blocks(n_samples: int, n_genes: int) -> Iterator[slice]:
 
 @compiled()
 def _z_scores(by_gene: Floats, factors: Floats, gene_index: Ints, rows: Ints, out: Floats) -> None:
+    """Fill `out`, genes × samples. Without any `rows` it takes all, which is faster."""
     real = out.dtype.type
     for place, gene in enumerate(gene_index):
         values, factor, z_scores = by_gene[gene], real(factors[gene]), out[place]
+        if not rows.size:
+            for column in range(z_scores.size):
+                z_scores[column] = real(values[column]) * factor
         for column in range(rows.size):
             # An unsigned index needs no test for a negative one.
             z_scores[column] = real(values[np.uint64(rows[column])]) * factor
@@ -58,9 +62,9 @@ class Design:
         self, gene_index: Ints, terms: Floats, dtype: DTypeLike = float, rows: Ints | None = None
     ) -> Floats:
         """The design matrix: (covariate terms, then these genes' z-scores) × samples, or × `rows`."""
-        rows = np.arange(len(terms)) if rows is None else rows
-        values = np.empty((terms.shape[1] + gene_index.size, rows.size), dtype)
-        values[: terms.shape[1]] = terms[rows].T
+        terms, rows = (terms, np.empty(0, int)) if rows is None else (terms[rows], rows)
+        values = np.empty((terms.shape[1] + gene_index.size, len(terms)), dtype)
+        values[: terms.shape[1]] = terms.T
         _z_scores(self.by_gene, self.inverse_sd, gene_index, rows, values[terms.shape[1] :])
         return values
 

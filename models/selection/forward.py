@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from models.arrays import Floats, Ints
+from models.compiled import LANES
 from models.selection.design import Design
 from models.stats.exponential import decay
 from models.stats.pls import latent_fit
@@ -30,13 +31,17 @@ def forward_selection(
     A group is one gene or a pair. `label` (0 or 1) and `fold` have one entry for each of `rows`.
     """
     candidates = list(dict.fromkeys(groups))
-    squares = {}
+    # Copies of the first sample, which no fit uses, fill the kernel's rows to whole vectors.
+    padding, squares = (0, -rows.size % LANES), {}
+    padded = np.pad(rows, padding, constant_values=rows[0])
     for gene in {gene for group in candidates for gene in group}:
-        values = (design.by_gene[gene, rows] * design.inverse_sd[gene]).astype(np.float32)
+        values = (design.by_gene[gene, padded] * design.inverse_sd[gene]).astype(np.float32)
         squares[gene] = np.square(values[:, None] - values)
     held_out = fold == np.unique(fold)[:, None]
-    responses = np.where(held_out, np.nan, label)[None]
-    own_fold, none = held_out.argmax(axis=0), np.zeros((1, rows.size, rows.size), np.float32)
+    responses = np.pad(
+        np.where(held_out, np.nan, label), ((0, 0), padding), constant_values=np.nan
+    )[None]
+    own_fold, none = held_out.argmax(axis=0), np.zeros((1, padded.size, padded.size), np.float32)
 
     def error(gene_index: tuple[int, ...]) -> float:
         distances = sum((squares[gene] for gene in gene_index[len(chosen) :]), so_far)

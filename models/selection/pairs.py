@@ -11,7 +11,7 @@ from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from models.arrays import Bools, Floats, Ints
 from models.compiled import aligned_zeros, clear, compiled
-from models.selection.bit_counts import TILE, keep_larger, packed
+from models.selection.bit_counts import keep_larger, packed
 from models.selection.coarse import largest
 
 # Few tiles hold a pair that is so many standard errors from 0 by chance.
@@ -54,9 +54,9 @@ class PairTest:
         return np.column_stack([first, np.array(second, int)]), z[first]
 
     def _against(self, which: slice, start: int, stop: int, *, earlier: bool = False) -> Floats:
-        tiles = self._tiles[which]
-        best = aligned_zeros((len(tiles), tiles.shape[1] * TILE), tiles.dtype)
-        totals = aligned_zeros((min(stop - start, TILE), TILE), tiles.dtype)
+        tiles, size = self._tiles[which], self._tiles.shape[3]
+        best = aligned_zeros((len(tiles), tiles.shape[1] * size), tiles.dtype)
+        totals = aligned_zeros((min(stop - start, size), size), tiles.dtype)
         given = tiles, self._plans[which], self._everyone
         found = _largest_contrasts(best, totals, *given, int(start), int(stop), earlier)
         return np.asarray(found / self._error[which, None])
@@ -96,11 +96,11 @@ def _largest_contrasts(
     Only those before it count, unless `earlier` ones are wanted. `best` and `totals` are zeros to
     work in. `everyone` is all samples, packed, and has no words if nothing is to be subtracted.
     """
-    found, zeros = np.zeros_like(best), np.zeros_like(totals[:1])
+    found, zeros, size = np.zeros_like(best), np.zeros_like(totals[:1]), tiles.shape[3]
     for tile in range(len(everyone)):
-        end = stop if earlier else min(stop, (tile + 1) * TILE)
-        for first in range(start, end, TILE):
-            others = range(first, min(first + TILE, end))
+        end = stop if earlier else min(stop, (tile + 1) * size)
+        for first in range(start, end, size):
+            others = range(first, min(first + size, end))
             if everyone.size:
                 clear(totals)
                 for other in others:
@@ -109,7 +109,7 @@ def _largest_contrasts(
             for p in range(len(tiles)):
                 own, words, plan = best[p], tiles[p], to_fixed_tuple(plans[p], 8)
                 for other in others:
-                    if first == tile * TILE:
+                    if first == tile * size:
                         found[p, other] = own[other]
                     keep_larger(own, tile, totals, other - first, words, tile, other, plan)
     return best if earlier else found

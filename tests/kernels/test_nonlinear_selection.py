@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import rankdata
 
-from models.selection.bit_counts import TILE
+from models.selection.bit_counts import TILE_BYTES
 from models.selection.design import Design
 from models.selection.pairs import PairTest
 from models.selection.shapes import NonlinearScreen
@@ -18,6 +18,8 @@ from tests.kernels.cohorts import (
     study_of,
     training_of,
 )
+
+TILE = TILE_BYTES // 2
 
 QUICK = {"splits": 50, "tuning_folds": 2, "generations": 2}
 
