@@ -45,11 +45,29 @@ def opened(interface, inputs):
             server.stop()
             yield Command(http, deployment.data_dir)
         else:
-            yield {"http": http, "celery": http}[interface]
+            assert interface in ("http", "celery"), interface
+            yield http
 
 
 def seconds_of(driver, features):
     return {name: timed(getattr(driver, name)())[1] for name in features if hasattr(driver, name)}
+
+
+def measure(size, interfaces, features):
+    """By feature: each interface's seconds, the plain script's, and those over the first's."""
+    columns = []
+    with tempfile.TemporaryDirectory() as folder:
+        inputs = write_inputs(folder, size)
+        for interface in interfaces:
+            with opened(interface, inputs) as driver:
+                columns.append(seconds_of(driver, features))
+        scripts = PlainScripts(inputs)
+        plain = {name: getattr(scripts, name)() for name in features if hasattr(scripts, name)}
+    return (
+        *columns,
+        plain,
+        {name: plain[name] / columns[0][name] for name in plain.keys() & columns[0].keys()},
+    )
 
 
 def features(
@@ -62,19 +80,11 @@ def features(
     For a job, the script is one `cv.glmnet` fit, with no validation.
     """
     warnings.simplefilter("ignore", riskfold.ResultWarning)
-    for size in sizes:
-        columns = []
-        with tempfile.TemporaryDirectory() as folder:
-            inputs = write_inputs(folder, size)
-            for interface in interfaces:
-                with opened(interface, inputs) as driver:
-                    columns.append(seconds_of(driver, features))
-            plain = PlainScripts(inputs)
-            columns.append({f: getattr(plain, f)() for f in features if hasattr(plain, f)})
-        heading(f"Seconds, {shown(size)}", *interfaces, "Plain script", "Faster by")
-        for name in features:
-            ours, *_, theirs = found = [column.get(name) for column in columns]
-            cells = (f"{seconds:.2f}" if seconds else "" for seconds in found)
-            row(
-                FEATURES.get(name, name), *cells, f"{theirs / ours:.2f}×" if ours and theirs else ""
-            )
+    by_size = [measure(size, interfaces, features) for size in sizes]
+    heading(f"Seconds, {' / '.join(map(shown, sizes))}", *interfaces, "Plain script", "Faster by")
+    for name in features:
+        cells = (
+            " / ".join(f"{each[name]:.2f}" for each in column if name in each)
+            for column in zip(*by_size, strict=True)
+        )
+        row(FEATURES.get(name, name), *cells)

@@ -40,11 +40,11 @@ def highs_on_columns(problem, gradients):
 PEERS = {
     "cvxpy": whole_problem(by_cvxpy),
     "linprog": whole_problem(by_linprog),
-    "highs_on_columns": highs_on_columns,
+    "HiGHS": highs_on_columns,
 }
 
 
-def rows(name, peers, solved):
+def measure(name, peers, solved):
     samples, options = paper_cohort(name)[1].training, RemovalOptions(iterations=ITERATIONS)
     runs = [timed(list, remove_features(samples, options)) for _ in range(3)]
     optima, ours = runs[0][0], np.median([seconds for _, seconds in runs])
@@ -52,10 +52,11 @@ def rows(name, peers, solved):
     chosen = ((np.arange(solved) + 0.5) * len(optima) / solved).astype(int)
     z_by_gene, sign = samples.z_by_gene, samples.sign
     starts = [columns.initial_gradients(z_by_gene, sign), *(each.gradients for each in optima)]
+    ratios, differences = [], []
     for peer in peers:
         solve = PEERS[peer]
         solve(columns.SparseProblem(z_by_gene[:5], sign, 1.0, np.ones(5, bool)), np.ones(5))
-        seconds, differences = 0, []
+        seconds = 0
         for at in chosen:
             available = np.ones(len(z_by_gene), bool)
             available[[gene for each in optima[:at] for gene in each.solution.features]] = False
@@ -63,23 +64,20 @@ def rows(name, peers, solved):
             objective, took = timed(solve, problem, starts[at])
             seconds += took * len(optima) / solved
             differences.append(abs(objective / optima[at].objective - 1))
-        scaled = f" (scaled up from {solved})" if solved < len(optima) else ""
-        size = f"{samples.sign.size} × {len(samples.z_by_gene):,}"
-        yield (
-            f"{name}, {size}",
-            f"{ours:.3f}",
-            peer,
-            f"{seconds:.2f}{scaled}",
-            f"{seconds / ours:,.0f}×",
-            f"{max(differences):.0e}",
-        )
+        ratios.append(f"{seconds / ours:,.0f}×")
+    size = f"{samples.sign.size} × {len(samples.z_by_gene):,}"
+    return f"{name}, {size}", f"{ours:.3f}", *ratios, f"{max(differences):.0e}"
 
 
 def removal(
     cohorts=("lung_gordon", "prostate_singh"), peers=tuple(PEERS), peer_problems=ITERATIONS
 ):
-    """Thirty iterations of feature removal, beside other solvers on some or all of the problems."""
-    heading("Cohort", "Riskfold, s", "Peer", "Peer, s", "Faster by", "Objectives differ by")
+    """Thirty iterations of feature removal, beside other solvers.
+
+    If they solve fewer of the problems, their times are scaled up.
+    """
+    heading(
+        "Cohort", "Riskfold, s", *(f"Faster than {peer}" for peer in peers), "Objectives differ by"
+    )
     for name in cohorts:
-        for cells in rows(name, peers, peer_problems):
-            row(*cells)
+        row(*measure(name, peers, peer_problems))
