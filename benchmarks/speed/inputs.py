@@ -115,7 +115,7 @@ def write_inputs(folder, size):
     write("counts_", training, as_counts)
     for k, prefix in enumerate(PARTS):
         write(prefix, slice(k, samples, len(PARTS)), in_another_lab)
-    members = (rng.choice(features, rng.integers(10, 200), replace=False) for _ in range(GENE_SETS))
+    members = (rng.permutation(features)[: rng.integers(10, 200)] for _ in range(GENE_SETS))
     lines = (
         "\t".join([f"SET{k}", "", *(cohort.features[g] for g in genes)])
         for k, genes in enumerate(members)
