@@ -97,8 +97,11 @@ def _terms(covariates: Sequence[Covariate], weights: Floats) -> Iterator[Signatu
             yield SignatureTerm(term=f"{covariate.name}={level}", weight=weight)
 
 
-def signature(stored: StoredModel) -> Signature:
-    """A model's signature, with weights on the scale of the normalised values and the reported score."""
+def signature(stored: StoredModel, most_genes: int | None = None) -> Signature:
+    """A model's signature, with weights on the scale of the normalised values and the reported score.
+
+    With `most_genes` it lists only the most important.
+    """
     model, scorer = stored.locked, stored.locked.scorer
     mean, normalisation = model.preprocessing.mean[scorer.features], model.normalisation
     logs, reference = normalisation.gene_logs, normalisation.reference
@@ -146,6 +149,6 @@ def signature(stored: StoredModel) -> Signature:
                 lowest=logs.lowest[scorer.features[k]] if logs else None,
                 offset=logs.offset[scorer.features[k]] if logs else None,
             )
-            for k in np.argsort(-importance, kind="stable")
+            for k in np.argsort(-importance, kind="stable")[:most_genes]
         ],
     )

@@ -50,12 +50,13 @@ def cumulative_hazard(time: Floats, event: Bools) -> Floats:
 
     All arrays are (n_permutations, n_samples), and each row is estimated by itself.
     """
-    order, count = np.argsort(time, axis=1), time.shape[1]
-    time, event = np.take_along_axis(time, order, 1), np.take_along_axis(event, order, 1)
-    # Equal times share the risk set of the first of them and the hazard of the last.
-    first = np.diff(time, prepend=-np.inf) > 0
-    at_risk = count - np.maximum.accumulate(first * np.arange(count), axis=1)
-    running = np.where(np.roll(first, -1, axis=1), np.cumsum(event / at_risk, axis=1), np.inf)
-    hazard = np.empty_like(running)
-    np.put_along_axis(hazard, order[:, ::-1], np.minimum.accumulate(running[:, ::-1], 1), axis=1)
+    count = time.shape[1]
+    # Positions in the flattened arrays, by ascending time within each row.
+    order = np.argsort(time, axis=1) + count * np.arange(len(time))[:, None]
+    # The events at one time make one step, at the first sample with that time.
+    is_first = np.diff(time.take(order), prepend=-np.inf) > 0
+    first, steps, hazard = np.flatnonzero(is_first), np.zeros(time.shape), np.empty(time.shape)
+    events = np.bincount(is_first.cumsum() - 1, event.take(order).ravel())
+    steps.put(first, events / (count - first % count))
+    hazard.put(order, steps.cumsum(axis=1))
     return hazard

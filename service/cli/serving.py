@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from typing import Annotated
 
 import typer
@@ -37,6 +38,10 @@ def serve(
 
             prepare(data_dir)
         with service(settings, host, port, workers) as server:
+            if workers != 0:
+                from service.web.report import prepare_reports
+
+                threading.Thread(target=prepare_reports, daemon=True).start()
             if sys.stderr.isatty():
                 terminal.note(f"Riskfold is at http://{host}:{port}. {INTENDED_USE}", "bold")
             server.run()

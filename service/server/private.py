@@ -68,12 +68,11 @@ def _has_ended(parent: int, seconds: float) -> bool:
 
 
 def _prepare_report(own: OwnJobs) -> None:
-    from service.web.figures.renderer import RENDERER
-    from service.web.pages import compile_report_templates
+    """Not before the job, which would wait for it."""
+    from service.web.report import prepare_reports
 
-    RENDERER.open()
     own.any_accepted.wait()
-    compile_report_templates()
+    prepare_reports()
 
 
 def serve(listener: int, parent: int, workers: int | None, drawing: bool) -> None:

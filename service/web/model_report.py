@@ -1,13 +1,13 @@
 """The report of a stored model, and of one prediction by it."""
 
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import partial
 from typing import cast
 
 from models.analyses.validate.record import with_record
 from models.data.assay import IN_WORDS
 from models.scoring.nomogram import nomogram
-from models.scoring.signature import Signature, signature
+from models.scoring.signature import signature
 from service.schemas.predictions import Prediction
 from service.schemas.problems import NotFoundError
 from service.store import calibrations, cohorts, gene_sets, jobs, models, validations
@@ -33,15 +33,9 @@ def gene_sets_of(db: Database, job: str | None) -> GeneSetsView | str | None:
     return unless_deleted(gene_sets.get, db, str(sets)) or str(sets)
 
 
-@lru_cache(maxsize=32)
-def _leading_genes(db: Database, model: str) -> Signature:
-    whole = signature(models.load(db, model))
-    return whole.model_copy(update={"genes": whole.genes[:MOST_GENES]})
-
-
 def model_report(db: Database, model: str) -> Report:
     summary, stored = models.get(db, model), models.load(db, model)
-    card, locked, leading = stored.card, stored.locked, _leading_genes(db, model)
+    card, locked, leading = stored.card, stored.locked, signature(stored, MOST_GENES)
     charts = list(evidence_charts(card.evidence, stored.curves, card.outcome))
     if leading.genes:
         towards = locked.variables.classes or ("lower risk", "higher risk")

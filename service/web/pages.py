@@ -86,13 +86,6 @@ templates.globals |= {
 }
 
 
-def compile_report_templates() -> None:
-    """Do ahead of need what a first report would wait for."""
-    for name in templates.list_templates():
-        if name.startswith(("parts/", "model", "job", "report", "base")):
-            templates.get_template(name)
-
-
 def page(names: str | list[str], status: int = 200, /, **context: Any) -> HTMLResponse:
     """Of several templates, the first that exists. Its folder, or else `report`, names its family."""
     template = templates.select_template([names] if isinstance(names, str) else names)

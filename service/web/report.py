@@ -12,8 +12,8 @@ from service.schemas.problems import NoFigureError
 from service.web import wording
 from service.web.contents import with_contents
 from service.web.figures.chart import Chart, Format
-from service.web.figures.renderer import MEDIA_TYPES, render, rendering
-from service.web.pages import HEADERS, data_address, page
+from service.web.figures.renderer import MEDIA_TYPES, RENDERER, render, rendering
+from service.web.pages import HEADERS, data_address, page, templates
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,14 @@ class Report:
             detail = f"This report has no figure {listed([name])}. It has {there}."
             raise NoFigureError("not_found", detail)
         return figure_file(self.charts[name], form)
+
+
+def prepare_reports() -> None:
+    """Load what a first report would wait for."""
+    RENDERER.open()
+    for name in templates.list_templates():
+        if name.startswith(("parts/", "model", "job", "report", "base")):
+            templates.get_template(name)
 
 
 def figure_file(chart: Chart, form: Format) -> Response:

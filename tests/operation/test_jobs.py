@@ -13,9 +13,15 @@ from tests.support.deployment import Embedded, deployed
 from tests.support.service import is_alive, until
 
 QUICK = {"validation": {"folds": 3, "repeats": 1, "permutations": 0}}
-MANY_TASKS = {"method": "pls", "splits": 2_000, "validation": {"folds": 100, "permutations": 999}}
+MANY_TASKS = {
+    "method": "pls",
+    "keep": 50,
+    "splits": 2_000,
+    "validation": {"folds": 100, "permutations": 999},
+}
 SLOW_TASKS = {
     "method": "pls",
+    "keep": 50,
     "splits": 100_000,
     "tuning_folds": 10,
     "validation": {"permutations": 0},

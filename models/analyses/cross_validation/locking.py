@@ -19,6 +19,9 @@ from models.scoring.scorers import LinearScorer, Scorer
 from models.scoring.training_summary import summarise_training
 from models.stats.risk_curve import AnyRiskMap
 
+# A scorer copies its samples to double precision, so it is given only this many.
+AT_A_TIME = 32
+
 
 def lock(
     study: Study,
@@ -40,7 +43,10 @@ def lock(
     used = expression.take(scorer.features, axis=1)
     if not keep_weights:
         scorer = without_stratum_shift(scorer, used, study.strata)
-    scores = scorer(used, scaled_terms(covariate_scale, study.covariates))
+    terms, starts = scaled_terms(covariate_scale, study.covariates), range(0, len(used), AT_A_TIME)
+    scores = np.concatenate(
+        [scorer(used[k : k + AT_A_TIME], terms[k : k + AT_A_TIME]) for k in starts]
+    )
     spread, score_scale = gene_sd(expression), Standardisation.of(scores, axis=0)
     if np.ptp(study.strata):
         # The cut-offs and the risk map were learned in standard deviations within strata.

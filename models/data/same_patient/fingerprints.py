@@ -55,8 +55,8 @@ def fingerprints(samples: list[str], values: Floats) -> Ints:
 
 def identifies_a_patient(values: Floats) -> bool:
     """Whether one sample's values are so varied that no other person's could equal them."""
-    distinct = np.unique(values[np.abs(values) > 0][:VALUES_COUNTED].astype(np.float32))
-    return distinct.size >= FEWEST_DISTINCT
+    counted = np.flatnonzero(np.abs(values) > 0)[:VALUES_COUNTED]
+    return np.unique(values[counted].astype(np.float32)).size >= FEWEST_DISTINCT
 
 
 def exact_copies(expression: Floats) -> list[tuple[int, int]]:
