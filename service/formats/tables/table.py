@@ -29,16 +29,15 @@ def _split(text: str, separator: str) -> pa.Array:
     if separator == " ":
         lines = pa.array(text.split("\n"), pa.string())
         return pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
-    # Arrow's split_pattern copies the cells one by one, and takes twice as long on short ones.
+    # Each cell follows a mark. NumPy finds those in far less time than Arrow's split_pattern takes.
     content = f"\n{text}\n".encode()
     codes = np.frombuffer(content, np.uint8)
     is_line_end = codes == ord("\n")
     marks = np.flatnonzero(is_line_end | (codes == ord(separator)))
     row_offsets = marks.searchsorted(np.flatnonzero(is_line_end)).astype(np.int32)
-    offsets = marks.astype(np.int32)
-    offsets -= np.arange(len(marks), dtype=np.int32)
-    joined = content.translate(None, f"\n{separator}".encode())
-    cells = pa.StringArray.from_buffers(len(marks) - 1, *map(pa.py_buffer, (offsets, joined)))
+    buffers = [None, pa.py_buffer(marks.astype(np.int32)), pa.py_buffer(content)]
+    after_marks = pa.Array.from_buffers(pa.binary(), len(marks) - 1, buffers)
+    cells = pc.binary_slice(after_marks, 1, len(content)).view(pa.string())
     return pa.ListArray.from_arrays(row_offsets, cells)
 
 
