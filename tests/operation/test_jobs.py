@@ -15,13 +15,17 @@ from tests.support.service import is_alive, until
 QUICK = {"validation": {"folds": 3, "repeats": 1, "permutations": 0}}
 MANY_TASKS = {
     "method": "pls",
-    "keep": 50,
+    "t_test_p": 1,
+    "variable_share": 1,
+    "depths": list(range(290, 300)),
     "splits": 2_000,
     "validation": {"folds": 100, "permutations": 999},
 }
 SLOW_TASKS = {
     "method": "pls",
-    "keep": 50,
+    "t_test_p": 1,
+    "variable_share": 1,
+    "depths": list(range(290, 300)),
     "splits": 100_000,
     "tuning_folds": 10,
     "validation": {"permutations": 0},

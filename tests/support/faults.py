@@ -117,7 +117,7 @@ class Report:
 
 
 def small_job(seed):
-    method = {"method": "pls", "keep": 50, "splits": 3_000} if seed % 2 == 0 else {"method": "auto"}
+    method = {"method": "pls", "keep": 3, "splits": 3_000} if seed % 2 == 0 else {"method": "auto"}
     return {"seed": seed, "validation": {"folds": 3, "repeats": 1, "permutations": 19}, **method}
 
 
