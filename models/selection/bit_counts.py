@@ -117,15 +117,16 @@ def keep_larger(
             return builder.add(builder.mul(differing(begins[0], ends[0]), spread(weight_1)), second)
 
         def larger(left: Any, right: Any) -> Any:
-            return builder.select(builder.icmp_signed(">", left, right), left, right)
+            return builder.select(builder.icmp_unsigned(">", left, right), left, right)
 
-        # Sums may wrap around on the way, since the contrast that they end in fits a word.
+        # Sums wrap around, so the size of a negative one is that of its complement.
         early, total = (early_1, early_2), builder.load(lanes(shared, given[3]), align=2)
         so_far = weighted((index(0), index(0)), early, total)
         furthest = call("vector.reduce.umax", number, builder.sub(so_far, spread(low)))
         with builder.if_then(builder.icmp_unsigned(">=", furthest, builder.trunc(span, number))):
             contrast = builder.add(so_far, weighted(early, (words_1, words_2), zero))
-            size, kept = larger(contrast, builder.sub(zero, contrast)), lanes(out, given[1])
+            negative, kept = builder.icmp_signed("<", contrast, zero), lanes(out, given[1])
+            size = builder.select(negative, builder.sub(zero, contrast), contrast)
             builder.store(larger(size, builder.load(kept, align=2)), kept, align=2)
 
     return types.void(best, at, totals, row, tiles, tile, other, plan), generate

@@ -14,7 +14,7 @@ from models.scoring.scorers import LinearScorer
 # A copy of one block takes a few megabytes; narrower blocks would spend their time in Python.
 CELLS_PER_BLOCK, FEWEST_GENES_PER_BLOCK = 500_000, 500
 # Transposing so few samples at a time keeps what is read in the processor's cache.
-SAMPLES_PER_COPY = 32
+SAMPLES_PER_COPY = 128
 
 
 def gene_blocks(n_samples: int, n_genes: int) -> Iterator[slice]:

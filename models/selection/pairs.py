@@ -22,8 +22,8 @@ class PairTest:
     """The test of `indicators` (samples × indicators) for `labels` (samples × permutations).
 
     A label is 0, 1 or NaN. The variance is that of an even split, its largest, so correlated
-    indicators never inflate z. A z that is not `above` the given one may be understated, which
-    saves time.
+    indicators never inflate z. With `above`, which saves time, a z may be understated, but stays on
+    its side of that limit.
     """
 
     def __init__(self, indicators: Bools, labels: Floats, above: float = 0) -> None:
@@ -31,14 +31,16 @@ class PairTest:
         swap = (cases.sum(axis=1) > controls.sum(axis=1))[:, None]
         smaller, larger = np.where(swap, controls, cases), np.where(swap, cases, controls)
         few, many = smaller.sum(axis=1), larger.sum(axis=1)
-        # A contrast is at most n₁n₀, and half as wide a word puts twice as many in a vector.
-        word = np.dtype(np.int16 if (few * many).max() <= np.iinfo(np.int16).max else np.int32)
+        self._error = np.sqrt(np.maximum(few * many * (few + many), 1) / 4)
+        limit = np.minimum(above * self._error, few * many).astype(int)
+        # Half as wide a word puts twice as many in a vector. A contrast is at most n₁n₀, and one
+        # that wraps around need only stay above the limit.
+        narrow = few * many < (2**16 - limit if above else 2**15)
+        word = np.dtype(np.uint16 if narrow.all() else np.uint32)
         subtracts = bool(larger.sum() > unknown.sum() + len(labels))
         second, weights = (unknown, (few + many, -few)) if subtracts else (larger, (many, few))
-        self._error = np.sqrt(np.maximum(few * many * (few + many), 1) / 4)
         self._tiles, words = packed(indicators, [smaller, second], word)
         self._everyone = packed(indicators, [np.full((1, len(labels)), subtracts)], word)[0][0]
-        limit = np.minimum(above * self._error, few * many).astype(int)
         sizes, width = (few, second.sum(axis=1)), 8 * word.itemsize
         early_exit = _early_exit(sizes, weights, limit, RARE_Z * self._error, width)
         self._plans = np.column_stack([words, *weights, *early_exit])

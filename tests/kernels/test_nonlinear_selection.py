@@ -73,7 +73,7 @@ def test_permutations_that_share_a_pair_test_get_what_each_would_alone(samples, 
         np.testing.assert_array_equal(together.strongest(at, 3)[0], alone.strongest(0, 3)[0])
 
 
-@pytest.mark.parametrize("samples", [60, 87, 330, 500])
+@pytest.mark.parametrize("samples", [60, 87, 330, 400, 450, 500])
 @pytest.mark.parametrize("unknown", [0, 0.1, 0.6])
 @pytest.mark.parametrize("hidden", [False, True])
 def test_leaving_weak_pairs_early_loses_none_above_the_limit(samples, unknown, hidden):
@@ -88,8 +88,19 @@ def test_leaving_weak_pairs_early_loses_none_above_the_limit(samples, unknown, h
         differ = np.where(np.isnan(label), hidden, agrees == label)
         pair = np.column_stack([np.zeros(samples, bool), differ])
         exact = PairTest(pair, labels).z[0, 1]
-        assert PairTest(pair, labels, above=max(exact - 1e-6, 0)).z[0, 1] == exact
-        assert PairTest(pair, labels, above=6.0).z[0, 1] <= exact
+        for limit in (6.0, abs(exact - 1e-6)):
+            found = PairTest(pair, labels, above=limit).z[0, 1]
+            assert found <= exact
+            assert (found > limit) == (exact > limit)
+
+
+@pytest.mark.parametrize("each", [128, 181, 182, 226, 227, 256])
+def test_no_contrast_wraps_around_to_below_the_limit(each):
+    case = np.arange(2 * each) < each
+    for differing in range(each // 2, each + 1, 2):
+        pair = np.column_stack([case & False, np.arange(2 * each) < differing])
+        test = PairTest(pair, np.tile(case[:, None], 3) * 1.0, above=6.0)
+        assert (test.z[0, 1] > 6) == (differing / each / np.sqrt(0.5 / each) > 6)
 
 
 def test_the_fourier_terms_are_of_mid_ranks():

@@ -55,6 +55,20 @@ def test_the_search_stops_when_its_patience_runs_out():
     assert len(evolve(lambda _: (0.5, 0), 5, options, Seed(0).stream()).fitness_by_generation) == 4
 
 
+@pytest.mark.parametrize(
+    ("shape", "options", "populations"),
+    [
+        ("linear, 30 genes", {"generations": 2}, 1),
+        ("linear, 30 genes", {"generations": 2, "patience": None}, 3),
+        ("linear, 30 genes", {"generations": 3}, 4),
+        ("ring", {"generations": 2}, 3),
+    ],
+)
+def test_only_a_short_search_with_no_gain_over_linear_is_given_up(shape, options, populations):
+    chosen = fitted(shaped_study(shape), "kernel_pls", selection="none", **options).chosen
+    assert len(chosen["fitness_by_generation"]) == populations
+
+
 def test_evolution_climbs_a_hill_that_random_search_only_samples():
     def height(point):
         return -float(np.square(point - 0.3).sum()), 0

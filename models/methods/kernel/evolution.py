@@ -57,8 +57,12 @@ def evolve(
     size: int,
     options: KernelPlsOptions,
     rng: np.random.Generator,
+    hopeless: float = -np.inf,
 ) -> Evolved:
-    """Maximise `fitness_of` over chromosomes of `size` numbers from 0 to 1."""
+    """Maximise `fitness_of` over chromosomes of `size` numbers from 0 to 1.
+
+    A first population whose best fitness is `hopeless` or less does not evolve.
+    """
     count = options.population
     # A Latin hypercube, so that even a small population starts with every kind of kernel.
     strata = rng.permuted(np.tile(np.arange(count), (size, 1)), axis=1).T
@@ -66,7 +70,7 @@ def evolve(
     steps = np.full(population.shape, FIRST_STEP)
     fitness = [fitness_of(member) for member in population]
     history = [max(fitness)[0]]
-    for _ in range(options.generations):
+    for _ in range(options.generations if history[0] > hopeless else 0):
         children, child_steps = mutate(population, steps, rng)
         fitness += [fitness_of(child) for child in children]
         kept = tournament(fitness, options.tournament_size, rng)

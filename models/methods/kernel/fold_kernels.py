@@ -119,7 +119,11 @@ class FoldKernels:
             return np.full(scores.shape[2], 0.5)
         return pairs_won(scores, self.held_out) / self._pairs
 
-    def clearly_better(self, auc: float, than: float) -> bool:
-        """Whether `auc` beats `than` by more than `MARGIN` standard errors."""
+    def margin(self, auc: float) -> float:
+        """`MARGIN` standard errors of this AUC."""
         fewest = self._class_sizes.sum(axis=1).min()
-        return bool(auc - than > MARGIN * np.sqrt(than * (1 - than) / max(fewest, 1)))
+        return float(MARGIN * np.sqrt(auc * (1 - auc) / max(fewest, 1)))
+
+    def clearly_better(self, auc: float, than: float) -> bool:
+        """Whether `auc` beats `than` by more than the margin."""
+        return auc - than > self.margin(than)

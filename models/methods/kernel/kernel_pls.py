@@ -6,12 +6,14 @@ After Land et al. 2011 (BMC Systems Biology 5(Suppl 3):S13).
 from dataclasses import replace
 from functools import cache, partial
 
+import numpy as np
+
 from models.arrays import Floats
 from models.data.training_set import TrainingSet
 from models.methods.kernel.evolution import Fitness, evolve
 from models.methods.kernel.fold_kernels import FoldKernels
 from models.methods.kernel.kernel_machine import Choice, linear_unless_beaten, prepare_machine
-from models.methods.kernel.options import KernelPlsOptions, KernelType
+from models.methods.kernel.options import LIGHT_GENERATIONS, KernelPlsOptions, KernelType
 from models.methods.learner import Learner
 from models.methods.tuning import component_counts
 from models.scoring.kernels import (
@@ -34,6 +36,9 @@ FORMS = ("sum", "single", "single", "product")
 TYPES = ("linear", "polynomial", *["gaussian"] * 4, *["exponential"] * 2)
 # Higher powers of (u·v + 1) act like a narrow Gaussian kernel, which is searched anyway.
 HIGHEST_DEGREE = 5
+# A short search must start this share of the way to beating the linear kernel. Two in three do not,
+# and in 253 searches on five cohorts none of those got there.
+PROMISING = 0.5
 
 
 def prepare(training: TrainingSet, options: KernelPlsOptions) -> Learner:
@@ -54,7 +59,11 @@ def search(options: KernelPlsOptions, seed: Seed, folds: FoldKernels) -> Choice:
         kernel = decode(chromosome, folds, wanted)
         return score(kernel).auc, -complexity(kernel)
 
-    evolved = evolve(fitness, CHROMOSOME, options, seed.stream("evolution"))
+    hopeless = -np.inf
+    if wanted is None and options.patience and options.generations <= LIGHT_GENERATIONS:
+        linear = score(Linear()).auc
+        hopeless = linear + PROMISING * folds.margin(linear)
+    evolved = evolve(fitness, CHROMOSOME, options, seed.stream("evolution"), hopeless)
     best = score(decode(evolved.best, folds, wanted))
     if wanted is None:
         best = linear_unless_beaten(folds, best, score(Linear()))
