@@ -39,18 +39,30 @@ def t_test(expression: Floats, labels: Floats) -> TTest:
     rows = np.full((len(members), 2, samples + TOGETHER), samples)
     rows[np.arange(samples + TOGETHER) < counts[..., None]] = np.nonzero(members)[2]
     block = aligned_zeros((samples + 1, GENES_PER_BLOCK), expression.dtype)
-    sums = aligned_zeros((3, GENES_PER_BLOCK), expression.dtype)
+    sums = aligned_zeros((2, 3, GENES_PER_BLOCK), expression.dtype)
+    shared = bool((np.isnan(labels) == np.isnan(labels[:, :1])).all())
     results = np.empty((3, len(members), genes), expression.dtype)
-    _test_all(np.ascontiguousarray(expression), rows, counts, block, sums, results)
+    _test_all(np.ascontiguousarray(expression), rows, counts, shared, block, sums, results)
     freedom = np.maximum(counts.sum(axis=1, keepdims=True) - 2, 1).astype(expression.dtype)
     return TTest(results[0], results[1], results[2], freedom)
 
 
 @compiled(error_model="numpy")
 def _test_all(
-    expression: Floats, rows: Ints, counts: Ints, block: Floats, sums: Floats, results: Floats
+    expression: Floats,
+    rows: Ints,
+    counts: Ints,
+    shared: bool,
+    block: Floats,
+    both_sums: Floats,
+    results: Floats,
 ) -> None:
-    """Fill `results` with t, the mean and the variance. `block` and `sums` are room to work in."""
+    """Fill `results` with t, the mean and the variance. `block` and `both_sums` are room to work in.
+
+    If all permutations label the same samples, their totals need no outcome and are `shared`. The
+    larger class's sums are then the totals less the smaller's.
+    """
+    sums, totals = both_sums[0], both_sums[1]
     real, epsilon = results.dtype.type, np.finfo(results.dtype).eps
     for start in range(0, expression.shape[1], GENES_PER_BLOCK):
         width = min(GENES_PER_BLOCK, expression.shape[1] - start)
@@ -58,10 +70,19 @@ def _test_all(
             values = expression[row, start:]
             for g in range(width):
                 block[row, g] = values[g]
+        if shared:
+            clear(totals)
+            for group in range(2):
+                add_rows(block, rows[0, group], counts[0, group], totals, 0)
         for p in range(len(counts)):
             clear(sums)
-            for group in range(2):
-                add_rows(block, rows[p, group], counts[p, group], sums, group)
+            smaller = int(counts[p, 1] < counts[p, 0])
+            add_rows(block, rows[p, smaller], counts[p, smaller], sums, smaller)
+            if shared:
+                for g in range(width):
+                    sums[1 - smaller, g], sums[2, g] = totals[0, g] - sums[smaller, g], totals[2, g]
+            else:
+                add_rows(block, rows[p, 1 - smaller], counts[p, 1 - smaller], sums, 1 - smaller)
             n0, n1 = counts[p, 0], counts[p, 1]
             share, freedom = real(1 / max(n0 + n1, 1)), real(max(n0 + n1 - 2, 1))
             # These turn the sums into the difference in means over its standard error at σ = 1.

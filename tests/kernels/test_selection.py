@@ -34,13 +34,15 @@ def test_the_t_test_matches_scipy_and_leaves_out_unlabelled_samples():
     np.testing.assert_allclose(t_test(x, label[:, None]).t[0], expected, atol=1e-9)
 
 
-@given(st.integers(1, 600), st.integers(0, 99))
-def test_a_permutations_t_test_is_exactly_that_of_its_labelled_samples_alone(genes, seed):
+@given(st.integers(1, 600), st.booleans(), st.integers(0, 99))
+def test_a_permutations_t_test_is_that_of_its_labelled_samples_alone(genes, same_samples, seed):
     rng = np.random.default_rng(seed)
-    x, labels = rng.normal(size=(23, genes)).astype("f4"), rng.choice([0, 1, np.nan], (23, 4))
+    x, labels = rng.normal(size=(23, genes)), rng.integers(2, size=(23, 4)).astype(float)
+    labels[rng.random(23 if same_samples else labels.shape) < 0.3] = np.nan
+    labels[:4] = [[0], [0], [1], [1]]
     together, known = t_test(x, labels), ~np.isnan(labels[:, 2])
-    alone = t_test(x[known], labels[known, 2:3])
-    np.testing.assert_array_equal(together.t[2], alone.t[0])
+    expected = ttest_ind(x[labels[:, 2] == 1], x[labels[:, 2] == 0]).statistic
+    np.testing.assert_allclose(together.t[2], expected, atol=1e-9)
     np.testing.assert_allclose(together.mean[2], x[known].mean(axis=0), atol=1e-6)
     np.testing.assert_allclose(together.variance[2], x[known].var(axis=0, ddof=1), atol=1e-5)
 

@@ -118,10 +118,31 @@ def fit_dual(problem: TuningProblem, kernel: Kernel, solve: Solver) -> DualFit:
 
 
 @dataclass(frozen=True)
+class PrimalFit:
+    """What stands in for a `DualFit` where the weights were found without a kernel matrix."""
+
+    problem: TuningProblem
+    linear: Scorer
+
+    def scores(self, expression: Floats, terms: Floats) -> Floats:
+        """As `DualFit.scores`."""
+        return self.linear(expression[:, self.linear.features], terms)
+
+    def scorer(self) -> Scorer:
+        """One weight a gene."""
+        return self.linear
+
+    @property
+    def training_scores(self) -> Floats:
+        """One a training sample."""
+        return self.linear(self.problem.design.by_gene[self.linear.features].T, self.problem.terms)
+
+
+@dataclass(frozen=True)
 class DualFits:
     """The `Fits` of a kernel method, one a permutation."""
 
-    fits: Sequence[DualFit]
+    fits: Sequence[DualFit | PrimalFit]
     chosen: dict[str, JsonValue]
     """For the first permutation."""
 

@@ -9,12 +9,12 @@ from pydantic import JsonValue
 
 from models.data.training_set import TrainingSet
 from models.methods.kernel import pls
-from models.methods.kernel.dual import DualFit, DualFits, Solver, fit_dual
+from models.methods.kernel.dual import DualFit, DualFits, PrimalFit, Solver, fit_dual
 from models.methods.kernel.fold_kernels import FoldKernels
 from models.methods.learner import Learner, Targets
 from models.methods.tuning import TuningProblem, component_counts, tuning_problems
 from models.options import KernelOptions
-from models.scoring.kernels import Kernel
+from models.scoring.kernels import Kernel, Linear
 from models.selection.nonlinear import NonlinearSelector
 from models.selection.pipeline import Selected, Selector
 
@@ -88,7 +88,7 @@ def prepare_machine(training: TrainingSet, options: KernelOptions, tune: Tuner) 
 
     def fit_permutation(
         problem: TuningProblem, significant: bool
-    ) -> tuple[DualFit, dict[str, JsonValue]]:
+    ) -> tuple[DualFit | PrimalFit, dict[str, JsonValue]]:
         short = short_list(nonlinear, problem, significant=significant) if nonlinear else None
         # The fine selection's ranking is linear, so linear PLS says where to cut it.
         p_matters = any(len(set(fold.sizes)) > 1 for fold in problem.folds)
@@ -106,6 +106,10 @@ def prepare_machine(training: TrainingSet, options: KernelOptions, tune: Tuner) 
             **({"components": choice.components} if choice.components else {}),
             **choice.record,
         }
+        # Linear PLS needs no kernel matrix, which takes most of its time unless it is shared.
+        shared = design.shares_products(problem.final.gene_index)
+        if choice.components and isinstance(choice.kernel, Linear) and not shared:
+            return PrimalFit(problem, pls.fit_linear(problem, choice.components).scorer), chosen
         return fit_dual(problem, choice.kernel, choice.solve), chosen
 
     def fit(targets: Targets) -> DualFits:
