@@ -18,9 +18,10 @@ demo: $(VENV)/runtime
 	$(BIN)/riskfold demo
 
 # Tests start hundreds of processes, which would each compile the source where Python writes no bytecode.
+# Three run at once on two cores, since those of leases and timeouts mostly wait.
 test: $(VENV)/dev
 	$(BIN)/python -m compileall -q migrations models riskfold service workers
-	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
 
 # Each compiled dependency and each way of starting a process, for trying another Python.
 test-briefly: $(VENV)/dev

@@ -1,7 +1,7 @@
 import gc
 import os
 
-# Two test processes and their servers share the cores; BLAS threads would only fight over them.
+# The test processes and their servers share the cores; BLAS threads would only fight over them.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import pytest
@@ -15,7 +15,7 @@ settings.load_profile("quick")
 
 
 def pytest_collection_modifyitems(items):
-    """Long files go first, so that neither test process is left waiting for the other at the end."""
+    """Long files go first, so that no test process is left working alone at the end."""
     items.sort(
         key=lambda item: item.path.parent.name not in ("web", "manual", "client", "operation")
     )
