@@ -6,6 +6,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import pytest
 from hypothesis import settings
+from xdist.scheduler import LoadFileScheduling
 
 from models.data.simulation import simulate
 from tests.support.service import Server
@@ -14,11 +15,21 @@ settings.register_profile("quick", max_examples=30, deadline=None, derandomize=T
 settings.load_profile("quick")
 
 
+class ByFileOrDeployment(LoadFileScheduling):
+    """The tests of operation go to one process, so that their shared deployments start once."""
+
+    def _split_scope(self, nodeid):
+        return "operation" if "tests/operation/" in nodeid else super()._split_scope(nodeid)
+
+
+def pytest_xdist_make_scheduler(config, log):
+    return ByFileOrDeployment(config, log)
+
+
 def pytest_collection_modifyitems(items):
     """Long files go first, so that no test process is left working alone at the end."""
-    items.sort(
-        key=lambda item: item.path.parent.name not in ("web", "manual", "client", "operation")
-    )
+    first = {"operation": 0, "web": 1, "manual": 1, "client": 1, "command": 1}
+    items.sort(key=lambda item: first.get(item.path.parent.name, 2))
 
 
 def pytest_collection_finish():
