@@ -6,112 +6,174 @@ many of all samples differ needs no outcome, so permutations can count that once
 only its smaller class and the samples without one, and has the larger class by subtraction.
 """
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
-from numba.np.unsafe.ndarray import to_fixed_tuple
+from numba import literal_unroll
+from numba.extending import intrinsic
 
 from models.arrays import Bools, Floats, Ints
-from models.compiled import aligned_zeros, clear, compiled
-from models.selection.bit_counts import keep_larger, packed
+from models.compiled import LINE, aligned_zeros, clear, compiled
 from models.selection.coarse import largest
 
-# Few tiles hold a pair that is so many standard errors from 0 by chance.
-RARE_Z = 4.3
+# A tile of indicators meets a block of others at a time, so that their sums stay in the cache.
+TILE, OTHERS_PER_BLOCK = 2_048, 32
+# Loops run on to a multiple of so many indicators, so that none ends in scalar steps.
+STEP = 128
+# A pass over a tile counts up to four words, since storing a sum costs more than adding to it. The
+# compiler knows a tuple's length, and so keeps a pass's counts in registers.
+PASSES = (0, 1, 2, 3), (0, 1, 2), (0, 1), (0,)
 
 
 class PairTest:
     """The test of `indicators` (samples × indicators) for `labels` (samples × permutations).
 
     A label is 0, 1 or NaN. The variance is that of an even split, its largest, so correlated
-    indicators never inflate z. With `above`, which saves time, a z may be understated, but stays on
-    its side of that limit.
+    indicators never inflate z. With `above`, a z far above that limit may be understated.
     """
 
-    def __init__(self, indicators: Bools, labels: Floats, above: float = 0) -> None:
+    def __init__(self, indicators: Bools, labels: Floats, above: float = np.inf) -> None:
         cases, controls, unknown = labels.T == 1, labels.T == 0, np.isnan(labels.T)
         swap = (cases.sum(axis=1) > controls.sum(axis=1))[:, None]
         smaller, larger = np.where(swap, controls, cases), np.where(swap, cases, controls)
         few, many = smaller.sum(axis=1), larger.sum(axis=1)
         self._error = np.sqrt(np.maximum(few * many * (few + many), 1) / 4)
-        limit = np.minimum(above * self._error, few * many).astype(int)
         # Half as wide a word puts twice as many in a vector. A contrast is at most n₁n₀, and one
         # that wraps around need only stay above the limit.
-        narrow = few * many < (2**16 - limit if above else 2**15)
-        word = np.dtype(np.uint16 if narrow.all() else np.uint32)
+        narrow = few * many < np.maximum(2**15, 2**16 - above * self._error)
+        word = np.dtype(np.int16 if narrow.all() else np.int32)
         subtracts = bool(larger.sum() > unknown.sum() + len(labels))
-        second, weights = (unknown, (few + many, -few)) if subtracts else (larger, (many, few))
-        self._tiles, words = packed(indicators, [smaller, second], word)
-        self._everyone = packed(indicators, [np.full((1, len(labels)), subtracts)], word)[0][0]
-        sizes, width = (few, second.sum(axis=1)), 8 * word.itemsize
-        early_exit = _early_exit(sizes, weights, limit, RARE_Z * self._error, width)
-        self._plans = np.column_stack([words, *weights, *early_exit])
-        self.z = self._against(slice(None), 0, indicators.shape[1])[:, : indicators.shape[1]]
+        # The contrast's weights on the two groups that are counted, and on all samples.
+        weights = (few + many, few, -few) if subtracts else (many, -few, 0 * few)
+        self._weights = np.column_stack(weights)
+        self._words, self._ends = _packed(
+            indicators, [smaller, unknown if subtracts else larger], word
+        )
+        self._everyone = _packed(indicators, [np.full((1, len(labels)), subtracts)], word)[0][0]
+        room = aligned_zeros((2, OTHERS_PER_BLOCK, TILE), word)
+        packed = self._words, self._ends, self._weights, self._everyone
+        self.z = _largest_contrasts(*packed, indicators.shape[1], room) / self._error[:, None]
         """Permutations × indicators: each one's largest |z| with an earlier one."""
 
     def strongest(self, permutation: int, count: int) -> tuple[Ints, Floats]:
         """The pairs most associated with the class (pairs × 2), and their falling |z|."""
-        z, own = self.z[permutation], slice(permutation, permutation + 1)
+        z = self.z[permutation]
         first = largest(z, count)
         first = first[z[first] > 0]
-        second = [self._against(own, at, at + 1, earlier=True)[0, :at].argmax() for at in first]
+        second = [self._partner(permutation, other) for other in first.tolist()]
         return np.column_stack([first, np.array(second, int)]), z[first]
 
-    def _against(self, which: slice, start: int, stop: int, *, earlier: bool = False) -> Floats:
-        tiles, size = self._tiles[which], self._tiles.shape[3]
-        best = aligned_zeros((len(tiles), tiles.shape[1] * size), tiles.dtype)
-        totals = aligned_zeros((min(stop - start, size), size), tiles.dtype)
-        given = tiles, self._plans[which], self._everyone
-        found = _largest_contrasts(best, totals, *given, int(start), int(stop), earlier)
-        return np.asarray(found / self._error[which, None])
+    def _partner(self, permutation: int, other: int) -> int:
+        words, (middle, end) = self._words[permutation], self._ends[permutation]
+        groups = words[:middle], words[middle:end], self._everyone
+        contrasts = np.zeros((1, _whole_steps(other)), words.dtype)
+        for group, weight in zip(groups, self._weights[permutation], strict=True):
+            _add_differences(contrasts, group, weight, 0, other, other + 1)
+        return int(np.abs(contrasts[0, :other]).argmax())
 
 
-def _early_exit(
-    sizes: tuple[Ints, Ints], weights: tuple[Ints, Ints], limit: Ints, rare: Floats, width: int
-) -> list[Ints]:
-    """Each group's words to count first, and the sums that the rest cannot take past ±`limit`.
+def _packed(indicators: Bools, groups: Sequence[Bools], word: np.dtype[Any]) -> tuple[Ints, Ints]:
+    """The bits (permutations × words × indicators), and each group's end (permutations × groups).
 
-    Those are a range, given by its start and length. As few words of `width` samples are counted as
-    leave it twice `rare` long.
+    A group is permutations × samples, and starts a new word.
     """
-    low, high, words = -limit, limit, []
-    # The second group's samples weigh less, so more of them can wait.
-    for size, weight in (sizes[1], -weights[1]), (sizes[0], weights[0]):
-        spare = np.maximum(high - low - 2 * rare, 0) // np.maximum(np.abs(weight), 1)
-        words.append(-(-np.maximum(size - spare.astype(int), 0) // width))
-        reach = weight * np.maximum(size - words[-1] * width, 0)
-        low, high = low - np.minimum(reach, 0), high - np.maximum(reach, 0)
-    return [*words[::-1], low, high - low + 1]
+    members = np.ascontiguousarray(np.stack(groups, axis=1))
+    ends = np.cumsum(-(-members.sum(axis=2) // (8 * word.itemsize)), axis=1)
+    # Rows of an odd number of cache lines do not compete for one place in the cache.
+    columns = _whole_steps(indicators.shape[1]) + LINE // word.itemsize
+    words = aligned_zeros((len(ends), int(ends.max()), columns), word)
+    _pack(indicators, members, words)
+    return words, np.ascontiguousarray(ends)
+
+
+@compiled()
+def _whole_steps(count: int) -> int:
+    return count + -count % STEP
+
+
+@compiled()
+def _pack(indicators: Bools, members: Bools, words: Ints) -> None:
+    width, integer = 8 * words.itemsize, words.dtype.type
+    for permutation in range(len(words)):
+        place = 0
+        for group in members[permutation]:
+            for row in np.flatnonzero(group):
+                word, bit = words[permutation, place // width], integer(1 << place % width)
+                for column in range(indicators.shape[1]):
+                    word[column] |= bit if indicators[row, column] else integer(0)
+                place += 1
+            place += -place % width
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _bit_count(_context: Any, word: Any) -> Any:
+    """The processor's own instruction, which numba does not offer."""
+    return word(word), lambda _target, builder, _signature, values: builder.ctpop(values[0])
+
+
+@compiled()
+def _add_differences(
+    sums: Ints, words: Ints, weight: int, start: int, first: int, last: int
+) -> None:
+    """Add `weight` for each sample in whom two indicators differ.
+
+    `sums` has a row for each indicator from `first` up to `last`, and a column for each earlier one
+    from `start` on, and then for a few that complete a step.
+    """
+    done = 0
+    for one_pass in literal_unroll(PASSES):
+        while done + len(one_pass) <= len(words):
+            _add_pass(sums, words[done:], one_pass, weight, start, first, last)
+            done += len(one_pass)
+
+
+@compiled()
+def _add_pass(
+    sums: Ints,
+    words: Ints,
+    one_pass: tuple[int, ...],
+    weight: int,
+    start: int,
+    first: int,
+    last: int,
+) -> None:
+    integer = words.dtype.type
+    for other in range(first, last):
+        for column in range(min(sums.shape[1], _whole_steps(other - start))):
+            # An unsigned index needs no test for a negative one.
+            at, count = np.uint64(start + column), 0
+            for row in range(len(one_pass)):
+                count += _bit_count(integer(words[row, at] ^ words[row, other]))
+            sums[other - first, column] += weight * count
 
 
 @compiled()
 def _largest_contrasts(
-    best: Ints,
-    totals: Ints,
-    tiles: Ints,
-    plans: Ints,
-    everyone: Ints,
-    start: int,
-    stop: int,
-    earlier: bool,
+    words: Ints, ends: Ints, weights: Ints, everyone: Ints, count: int, room: Ints
 ) -> Ints:
-    """Permutations × indicators: each one's largest contrast with one from `start` to `stop`.
+    """Permutations × `count` indicators: each one's largest contrast with an earlier one.
 
-    Only those before it count, unless `earlier` ones are wanted. `best` and `totals` are zeros to
-    work in. `everyone` is all samples, packed, and has no words if nothing is to be subtracted.
+    `everyone` is all samples, packed, and has no words if nothing is to be subtracted. `room` is
+    zeros to work in.
     """
-    found, zeros, size = np.zeros_like(best), np.zeros_like(totals[:1]), tiles.shape[3]
-    for tile in range(len(everyone)):
-        end = stop if earlier else min(stop, (tile + 1) * size)
-        for first in range(start, end, size):
-            others = range(first, min(first + size, end))
-            if everyone.size:
-                clear(totals)
-                for other in others:
-                    alone = everyone.shape[1], 0, 1, 0, 0, 0, 0, 0
-                    keep_larger(totals, other - first, zeros, 0, everyone, tile, other, alone)
-            for p in range(len(tiles)):
-                own, words, plan = best[p], tiles[p], to_fixed_tuple(plans[p], 8)
-                for other in others:
-                    if first == tile * size:
-                        found[p, other] = own[other]
-                    keep_larger(own, tile, totals, other - first, words, tile, other, plan)
-    return best if earlier else found
+    best, integer = np.zeros((len(words), count), np.int64), words.dtype.type
+    sums, totals = room[0], room[1]
+    for start in range(0, count, TILE):
+        for first in range(start, count, OTHERS_PER_BLOCK):
+            last = min(first + OTHERS_PER_BLOCK, count)
+            clear(totals)
+            _add_differences(totals, everyone, 1, start, first, last)
+            for p in range(len(words)):
+                (middle, end), (one, two, of_total) = ends[p], weights[p]
+                _add_differences(sums, words[p][:middle], one, start, first, last)
+                _add_differences(sums, words[p][middle:end], two, start, first, last)
+                for row in range(last - first):
+                    earlier, low, high = min(TILE, first + row - start), integer(0), integer(0)
+                    for column in range(np.uint64(earlier), np.uint64(_whole_steps(earlier))):
+                        sums[row, column] = totals[row, column] = 0
+                    for column in range(_whole_steps(earlier)):
+                        contrast = integer(sums[row, column] + of_total * totals[row, column])
+                        low, high, sums[row, column] = min(low, contrast), max(high, contrast), 0
+                    best[p, first + row] = max(best[p, first + row], high, -np.int64(low))
+    return best

@@ -6,9 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import rankdata
 
-from models.selection.bit_counts import TILE_BYTES
 from models.selection.design import Design
-from models.selection.pairs import PairTest
+from models.selection.pairs import STEP, TILE, PairTest
 from models.selection.shapes import NonlinearScreen
 from tests.kernels.cohorts import (
     fitted,
@@ -18,8 +17,6 @@ from tests.kernels.cohorts import (
     study_of,
     training_of,
 )
-
-TILE = TILE_BYTES // 2
 
 QUICK = {"splits": 50, "tuning_folds": 2, "generations": 2}
 
@@ -42,7 +39,7 @@ def test_the_pair_test_matches_a_loop_over_the_pairs(samples, count, seed):
 
 
 @pytest.mark.parametrize("controls", [70, 819, 820])
-@pytest.mark.parametrize("count", [0, 1, TILE - 1, TILE, TILE + 1, 2 * TILE + 5])
+@pytest.mark.parametrize("count", [0, 1, STEP - 1, STEP, STEP + 1, 2 * STEP + 5, TILE + 37])
 def test_every_indicator_meets_every_earlier_one_in_narrow_and_wide_words(count, controls):
     case = np.arange(40 + controls) < 40
     indicators, label = np.random.default_rng(count).random((case.size, count)) < 0.5, case * 1.0
@@ -63,7 +60,7 @@ def test_every_indicator_meets_every_earlier_one_in_narrow_and_wide_words(count,
 @given(st.integers(1, 420), st.sampled_from([0, 0.1, 0.6]), st.integers(0, 99))
 def test_permutations_that_share_a_pair_test_get_what_each_would_alone(samples, unknown, seed):
     rng = np.random.default_rng(seed)
-    indicators = rng.random((samples, TILE + 9)) < 0.5
+    indicators = rng.random((samples, STEP + 9)) < 0.5
     labels = (rng.random((samples, 6)) < [0, 0.2, 0.5, 0.5, 0.7, 0.9]).astype(float)
     labels[rng.random(labels.shape) < unknown] = np.nan
     together = PairTest(indicators, labels)
@@ -71,27 +68,6 @@ def test_permutations_that_share_a_pair_test_get_what_each_would_alone(samples, 
         alone = PairTest(indicators, labels[:, [at]])
         np.testing.assert_array_equal(together.z[at], alone.z[0])
         np.testing.assert_array_equal(together.strongest(at, 3)[0], alone.strongest(0, 3)[0])
-
-
-@pytest.mark.parametrize("samples", [60, 87, 330, 400, 450, 500])
-@pytest.mark.parametrize("unknown", [0, 0.1, 0.6])
-@pytest.mark.parametrize("hidden", [False, True])
-def test_leaving_weak_pairs_early_loses_none_above_the_limit(samples, unknown, hidden):
-    rng = np.random.default_rng(samples)
-    labels = (rng.random((samples, 5)) < [0.45, 0.2, 0.5, 0.55, 0.7]).astype(float)
-    labels[rng.random(labels.shape) < unknown] = np.nan
-    label = labels[:, 0]
-    for share in np.linspace(0, 1, 20):
-        agrees = rng.random(samples) < share
-        # The samples that are counted last carry as much of the contrast as they can.
-        agrees[-samples // 4 :] = share > 0.5
-        differ = np.where(np.isnan(label), hidden, agrees == label)
-        pair = np.column_stack([np.zeros(samples, bool), differ])
-        exact = PairTest(pair, labels).z[0, 1]
-        for limit in (6.0, abs(exact - 1e-6)):
-            found = PairTest(pair, labels, above=limit).z[0, 1]
-            assert found <= exact
-            assert (found > limit) == (exact > limit)
 
 
 @pytest.mark.parametrize("each", [128, 181, 182, 226, 227, 256])
