@@ -163,7 +163,8 @@ def _largest_contrasts(
         for first in range(start, count, OTHERS_PER_BLOCK):
             last = min(first + OTHERS_PER_BLOCK, count)
             clear(totals)
-            _add_differences(totals, everyone, 1, start, first, last)
+            # A literal weight would have the loops compiled a second time.
+            _add_differences(totals, everyone, int(np.int64(1)), start, first, last)
             for p in range(len(words)):
                 (middle, end), (one, two, of_total) = ends[p], weights[p]
                 _add_differences(sums, words[p][:middle], one, start, first, last)
