@@ -48,7 +48,9 @@ def default(sizes=("100x2000", "240x7399", LARGE)):
     for size in sizes:
         cohort = simulate(*shape(size))
         with served() as server:
-            result, job = timed(server.api.run, server.api.upload(cohort))
+            stored = server.api.upload(cohort)
+            wait_until_idle(server)
+            result, job = timed(server.api.run, stored)
         assert result["evidence"]["permutations"] == 999
         peer = glmnet_seconds(cohort.values, cohort.clinical)
         row(shown(size), f"{job:.1f}", f"{peer:.2f}", f"{job / peer:.2f}")

@@ -5,16 +5,27 @@ It reads what rdata's parser gives. rdata's conversion would keep one of two col
 
 import datetime
 import sys
+from importlib.util import find_spec, module_from_spec
 from typing import Any
 
 import numpy as np
-from rdata.conversion import convert_char
-from rdata.parser import RObjectType, parse_data
 
 from service.formats.binary._process import Report, serve
 
+# The package itself is not run: it would load pandas and xarray, which is most of a small file's time.
+if spec := find_spec("rdata"):
+    sys.modules["rdata"] = module_from_spec(spec)
+
+from rdata.parser import CharFlags, RObjectType, parse_data
+
 _EPOCH = datetime.datetime(1970, 1, 1)
 _SECONDS = {"Date": 86_400, "POSIXct": 1}
+
+
+def _text(char: Any) -> str:
+    """One of R's strings; empty for NA."""
+    encoding = "latin_1" if char.info.gp & CharFlags.LATIN1 else "utf_8"
+    return str(char.value or b"", encoding, "backslashreplace")
 
 
 def _attributes(item: Any) -> Any:
@@ -23,7 +34,7 @@ def _attributes(item: Any) -> Any:
         while part.info.type is RObjectType.REF:
             part = part.referenced_object
         if part.info.type is RObjectType.SYM:
-            return convert_char(part.value, default_encoding="utf_8")
+            return _text(part.value)
         return part
 
     found, pair = {}, item.attributes
@@ -37,7 +48,7 @@ def _strings(item: Any) -> list[str]:
         return []
     if item.info.type is not RObjectType.STR:
         return [str(number) for number in item.value]
-    return [str(convert_char(char, default_encoding="utf_8") or "") for char in item.value]
+    return [_text(char) for char in item.value]
 
 
 def _vector(item: Any) -> Any:
