@@ -19,7 +19,7 @@ def response(outcome: Outcome, strata: Ints | None = None) -> Floats:
     # competing event would look protective. Martingale residuals have mean 0 however it ends.
     residuals = martingale_residuals if up and up.competing.any() else deviance_residuals
     if strata is None or not np.ptp(strata):
-        values = residuals(up.time.T, up.event.T) if up else outcome.label.T
+        values = residuals(up.time.T.copy(), up.event.T.copy()) if up else outcome.label.T
     else:
         by_sample = outcome.label.astype(float)
         for rows in rows_by_stratum(strata):

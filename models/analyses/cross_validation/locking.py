@@ -40,7 +40,8 @@ def lock(
     """
     preprocessing, expression = learn_preprocessing(study.expression, normalisation)
     covariate_scale = learn_term_scale(study.covariates)
-    used = expression.take(scorer.features, axis=1)
+    uses_all = np.array_equal(scorer.features, np.arange(expression.shape[1]))
+    used = expression if uses_all else expression.take(scorer.features, axis=1)
     if not keep_weights:
         scorer = without_stratum_shift(scorer, used, study.strata)
     terms, starts = scaled_terms(covariate_scale, study.covariates), range(0, len(used), AT_A_TIME)

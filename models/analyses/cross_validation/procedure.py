@@ -168,10 +168,12 @@ def fit(
 ) -> Fitted:
     """Fit the method, with its selection and tuning, on these rows for each permutation."""
     fold = training_fold(study, rows, permutations, options, seed)
-    learner = prepare(fold.training, options)
-    fits = learner(fold.targets)
+    learner, targets, scaling = prepare(fold.training, options), fold.targets, fold.scaling
+    # A learner that has made its own copy of the expression needs the room.
+    del fold
+    fits = learner(targets)
     scale = Standardisation.of(fits.training_scores(), axis=0)
-    return Fitted(fold.scaling, fits, scale, learner, fold.targets)
+    return Fitted(scaling, fits, scale, learner, targets)
 
 
 def _inner_folds(study: Study, rows: Ints, seed: Seed) -> Ints:

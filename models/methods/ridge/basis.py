@@ -39,8 +39,10 @@ class Basis:
     """The index of the genes with the largest `prior_sd`, which enter the ridge regression."""
     ridge_design: Floats
     """Samples × screened genes: `standardised` times `prior_sd`. Rows have mean square norm 1."""
+    gram: Gram
+    """The Gram matrix K of `ridge_design`."""
     spectrum: Spectrum
-    """Of the Gram matrix K of `ridge_design`, among the `rows`."""
+    """Of K among the `rows`."""
     samples_per_patient: float
     strata: Ints
     rows: Ints | None = None
@@ -48,8 +50,7 @@ class Basis:
 
     def for_rows(self, rows: Ints) -> "Basis":
         """The basis of an inner fold, which keeps the scales, the prior and the screened genes."""
-        gram = self.spectrum.gram.among(rows, self.strata)
-        return replace(self, spectrum=Spectrum.of(gram), rows=rows)
+        return replace(self, spectrum=Spectrum.of(self.gram.among(rows, self.strata)), rows=rows)
 
     @property
     def n_strata(self) -> int:
@@ -106,6 +107,7 @@ def learn_basis(expression: Floats, patients: Ints, strata: Ints) -> Basis:
     prior_sd = np.sqrt(ratio(prior_variance * len(expression), prior_variance[screened].sum()))
     ridge_design = standardised[:, screened]
     ridge_design *= prior_sd[screened]
+    gram = Gram.of(ridge_design)
     return Basis(
         sample_mean_weights,
         inverse_norm,
@@ -113,7 +115,8 @@ def learn_basis(expression: Floats, patients: Ints, strata: Ints) -> Basis:
         prior_sd,
         screened,
         ridge_design,
-        Spectrum.of(Gram.of(ridge_design)),
+        gram,
+        Spectrum.of(gram),
         patients.size / np.unique(patients).size,
         strata,
     )

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csc_array, csr_array, vstack
+from scipy.sparse import csc_array, csr_array
 from scipy.special import ndtri
 
 from models.arrays import Floats, Ints, ratio
@@ -22,7 +22,7 @@ SOFT_THRESHOLDED_SHARE = 0.5
 PERMUTATIONS_PER_BLOCK = 128
 # A product is quicker the more permutations it takes, so a block grows to this many cells. It is
 # then searched in parts of the second size, which stay in the processor's cache.
-CELLS_PER_PRODUCT, CELLS_PER_SEARCH = 12_000_000, 400_000
+CELLS_PER_PRODUCT, CELLS_PER_SEARCH = 13_000_000, 400_000
 # Sparse weights are applied to this many samples at a time, for the same reason.
 SAMPLES_PER_BLOCK = 128
 
@@ -54,13 +54,17 @@ class RidgeFit:
 
     def __call__(self, expression: Floats) -> Floats:
         """Scores, samples × permutations, from centred expression, samples × genes."""
-        return self.of_standardised(self.basis.standardise(expression))
-
-    def of_standardised(self, standardised: Floats) -> Floats:
-        """Scores, samples × permutations, from values on the scale of `basis.standardised`."""
-        basis = self.basis
+        basis, standardised = self.basis, self.basis.standardise(expression)
         design = standardised[:, basis.screened_genes] * basis.prior_sd[basis.screened_genes]
         ridge = np.linalg.multi_dot([design, basis.ridge_design.T, self.dual.T])
+        return self._with_top_genes(ridge, standardised)
+
+    def of_basis(self) -> Floats:
+        """Scores, samples × permutations, of all the basis's samples, whether in its `rows` or not."""
+        ridge = self.basis.gram.times(self.dual).T
+        return self._with_top_genes(ridge, self.basis.standardised)
+
+    def _with_top_genes(self, ridge: Floats, standardised: Floats) -> Floats:
         return np.asarray(ridge + _scores(standardised, self.top_genes, self.top_weights)[0].T)
 
 
@@ -144,25 +148,27 @@ def _large_z_scores(
 
     A z-score is a gene's inner product with the residuals, over the root mean square of all genes'.
     """
-    width, blocks = max(1, standardised.shape[1]), []
-    step, part = (
-        max(PERMUTATIONS_PER_BLOCK, CELLS_PER_PRODUCT // width),
-        1 + CELLS_PER_SEARCH // width,
-    )
-    for start in range(0, len(residuals), step):
-        products = residuals[start : start + step] @ standardised
-        for first in range(0, len(products), part):
-            blocks.append(_beyond(z_threshold, products[first : first + part], n_genes))
-    return vstack(blocks).tocsc()
+    count, width = len(residuals), standardised.shape[1]
+    most = max(PERMUTATIONS_PER_BLOCK, CELLS_PER_PRODUCT // max(1, width))
+    step, part = math.ceil(count / math.ceil(count / most)), 1 + CELLS_PER_SEARCH // max(1, width)
+    room, found = np.empty((step, width), standardised.dtype), []
+    for start in range(0, count, step):
+        block = residuals[start : start + step]
+        products = np.matmul(block, standardised, out=room[: len(block)])
+        for first in range(0, len(block), part):
+            found.append(_beyond(z_threshold, products[first : first + part], n_genes))
+    z, genes, counts = map(np.concatenate, zip(*found, strict=True))
+    return csr_array((z, genes, np.append(0, counts.cumsum())), (count, width)).tocsc()
 
 
-def _beyond(z_threshold: float, products: Floats, n_genes: int) -> csr_array:
+def _beyond(z_threshold: float, products: Floats, n_genes: int) -> tuple[Floats, Ints, Ints]:
+    """The large z-scores row by row, their genes, and how many each row has."""
     rms = np.sqrt(np.vecdot(products, products) / n_genes)
     cells = np.flatnonzero(np.abs(products) > z_threshold * rms[:, None])
-    rows = np.arange(len(products) + 1) * products.shape[1]
-    ends = cells.searchsorted(rows)
-    z = ratio(products.ravel()[cells], np.repeat(rms, np.diff(ends)))
-    return csr_array((z, cells - np.repeat(rows[:-1], np.diff(ends)), ends), products.shape)
+    row_starts = np.arange(len(products) + 1) * products.shape[1]
+    counts = np.diff(cells.searchsorted(row_starts))
+    z = products.take(cells) / np.repeat(rms, counts)
+    return z, cells - np.repeat(row_starts[:-1], counts), counts
 
 
 def slope(responses: Floats, scores: Floats) -> Floats:

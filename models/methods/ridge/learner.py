@@ -70,7 +70,7 @@ class AllGenes:
         terms = centred_on(targets.covariates.swapaxes(0, 1), strata, rows).swapaxes(0, 1)
         known = Targets(targets.outcome[rows], terms[:, rows])
         weights, _, ridge = _fit(basis.for_rows(rows), known, strata[rows])
-        scores = ridge.of_standardised(basis.standardised) + np.matvec(terms, weights).T
+        scores = ridge.of_basis() + np.matvec(terms, weights).T
         return centred_on(scores, strata, rows)
 
 
