@@ -1,5 +1,6 @@
 """Whole `train` jobs with default options, each on a fresh service with two workers."""
 
+import io
 import os
 import subprocess
 import sys
@@ -39,7 +40,9 @@ def wait_until_idle(server):
 
 
 def upload(server, files):
-    return server.api.ok(server.api.post("/v1/cohorts", files=files, timeout=600))["id"]
+    # Given bytes, httpx copies all that is left after each write to the socket.
+    streamed = {part: (name, io.BytesIO(content)) for part, (name, content) in files.items()}
+    return server.api.ok(server.api.post("/v1/cohorts", files=streamed, timeout=600))["id"]
 
 
 def default(sizes=("100x2000", "240x7399", LARGE)):

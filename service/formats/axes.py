@@ -8,11 +8,14 @@ import numpy as np
 from models.arrays import Bools, Floats, Ints
 from models.errors import InputError, counted, listed
 from service.formats import vocabulary
+from service.formats.gene_columns import is_gene_id
 from service.formats.join import require_names
 from service.formats.orientation import Known
 from service.formats.tables.grid import Grid
 
 SUMMARIES = frozenset({"total", "totals", "grand total", "sum", "mean", "average", "median"})
+# Two samples' log counts correlate above this. In this many rows, ids and a sample do not by chance.
+SAMPLES_CORRELATE, FEWEST_TO_CORRELATE = 0.7, 30
 
 
 @dataclass(frozen=True)
@@ -105,9 +108,7 @@ def _id_column(
     if asked:
         key = header.index(require_names("id_column", [asked], header)[0])
         return key, [key] if header[first] else [first, key]
-    lines = grid.present[:, first]
-    numbers = grid.values[lines, first]
-    numeric = len(numbers) > grid.words[:, first].sum()
+    numeric = grid.present[:, first].sum() > grid.words[:, first].sum()
     named = [at for at, name in enumerate(header[:2000]) if vocabulary.names_an_id(name)]
     # R and pandas write row numbers before the ids.
     counts_rows = numeric and header[first].lower() in ("", "x", "#", "index", "unnamed: 0")
@@ -128,13 +129,32 @@ def _id_column(
     ):
         if not known.samples:
             return None, []
-    elif not (numeric and (numbers != np.floor(numbers)).any()):
+    elif not (numeric and _holds_measurements(grid, first, known)):
         return first, [first]
     raise InputError(
         "no_ids",
         f'The first column of "{grid.table.body.name}" must hold the ids of the features or '
         "samples, but holds measurements. Save the table with its row names, or set id_column.",
     )
+
+
+def _holds_measurements(grid: Grid, column: int, known: Known) -> bool:
+    """Whether a column of numbers is data. Whole ones may be counts, or Entrez or patients' ids."""
+    header, numbers = grid.table.header, grid.values[grid.present[:, column], column]
+    if (numbers != np.floor(numbers)).any():
+        return True
+    heading, following = header[column], header[column + 1 : column + 2]
+    for is_named_like_data in (set(known.samples).__contains__, is_gene_id):
+        if following and is_named_like_data(heading) and is_named_like_data(following[0]):
+            return True
+    # Row numbers follow the next column too, if the table is sorted by that.
+    if not following or (np.diff(numbers) > 0).all():
+        return False
+    pairs = grid.values[grid.present[:, column : column + 2].all(axis=1), column : column + 2]
+    logs = np.log1p(np.abs(pairs))
+    if len(logs) < FEWEST_TO_CORRELATE or not np.ptp(logs, axis=0).all():
+        return False
+    return bool(np.corrcoef(logs.T)[0, 1] > SAMPLES_CORRELATE)
 
 
 def _holds_ids(grid: Grid, column: int) -> bool:
