@@ -10,7 +10,7 @@ STALE := $(shell PYTHON="$(PYTHON)" sh scripts/venv.sh check $(VENV) || echo sta
 GENERATOR := openapi-python-client==0.29.1
 export UV_COMPILE_BYTECODE = 1
 
-.PHONY: install demo test test-briefly lint lock stale
+.PHONY: install demo test test-slow test-briefly lint lock stale
 
 install: $(VENV)/runtime
 
@@ -19,9 +19,11 @@ demo: $(VENV)/runtime
 
 # Tests start hundreds of processes, which would each compile the source where Python writes no bytecode.
 # Three run at once on two cores, since those of leases and timeouts mostly wait.
-test: $(VENV)/dev
+test: MARKS = not slow
+test-slow: MARKS = slow
+test test-slow: $(VENV)/dev
 	$(BIN)/python -m compileall -q migrations models riskfold service workers
-	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder -m "$(MARKS)"
 
 # Each compiled dependency and each way of starting a process, for trying another Python.
 test-briefly: $(VENV)/dev

@@ -55,11 +55,13 @@ def script(folder, code):
     return [program("Rscript"), "script.R"]
 
 
+@pytest.mark.slow
 def test_the_package_passes_r_cmd_check(checked):
     log = (checked / "00check.log").read_text()
     assert re.search(r"^Status: (OK|\d+ NOTEs?)$", log, re.M), log
 
 
+@pytest.mark.slow
 def test_its_own_tests_pass_against_a_service(checked, keyed, variables):
     service = {"RISKFOLD_TEST_URL": keyed.url, "RISKFOLD_TEST_KEY": KEY}
     tests = checked / "00_pkg_src/riskfold/tests"
@@ -77,6 +79,7 @@ def test_the_whole_job_takes_ten_lines_of_r(variables, tmp_path):
     assert re.findall(r"(SIM-\d+) +(?:high|low) +0\.\d", printed) == NEW_PATIENTS
 
 
+@pytest.mark.slow
 def test_a_lost_answer_makes_nothing_twice(checked, api, trained, tmp_path):
     def newest(name):
         return [item["id"] for item in api.read(f"/v1/{name}", limit=5)["items"]]

@@ -44,6 +44,7 @@ def run(tmp_path_factory):
     return run
 
 
+@pytest.mark.slow
 def test_the_whole_job_takes_ten_lines_of_python(run):
     (example,) = examples("docs/python.md", "python")
     assert example.count("\n") <= 10
@@ -52,6 +53,7 @@ def test_the_whole_job_takes_ten_lines_of_python(run):
     assert re.findall(r"(SIM-\d+) +(?:high|low) +0\.\d", printed) == NEW_PATIENTS
 
 
+@pytest.mark.slow
 def test_the_demo_runs(run):
     printed = run("riskfold", "demo")
     for words in (

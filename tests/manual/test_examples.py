@@ -62,6 +62,7 @@ def test_the_whole_job_takes_ten_lines_of_shell(server, tmp_path):
     assert dict(scores.status) == dict.fromkeys(NEW_PATIENTS, "scored")
 
 
+@pytest.mark.slow
 def test_the_tutorial_runs_on_a_tenth_of_its_cohorts_genes(server, tmp_path):
     names = {name: f"glioma_{name}" for name in ("freije", "phillips", "nutt", "joo")}
     for name, public in (names | {"tcga": "tcga_gbm_rsem"}).items():

@@ -1,7 +1,10 @@
+import pytest
+
 from tests.support.faults import FAULTS, drill, redis_restarted_empty
 from tests.support.service import PASSWORD, until
 
 
+@pytest.mark.slow
 def test_every_accepted_job_ends_with_the_undisturbed_result_through_every_fault(deployment):
     report = drill(deployment, [FAULTS[type(deployment)]])
 

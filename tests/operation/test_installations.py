@@ -39,6 +39,7 @@ def refusal(folder, env, command="serve"):
     return " ".join(ended.stderr.split())
 
 
+@pytest.mark.slow
 def test_a_spawning_worker_beside_another_programs_celery_works_until_the_schema_is_later(
     postgres, simulated, tmp_path
 ):
@@ -66,6 +67,7 @@ def test_a_spawning_worker_beside_another_programs_celery_works_until_the_schema
         assert "newer Riskfold" in refusal(tmp_path, env, "worker")
 
 
+@pytest.mark.slow
 def test_a_spawned_child_hands_its_task_back_and_ends_with_its_worker(
     postgres, simulated, tmp_path
 ):

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.web.browsing import check_page
@@ -24,6 +25,7 @@ def test_an_operation_shows_the_schemas_that_it_refers_to(page, server):
     expect(answer).to_contain_text("Those with 5 to 500")
 
 
+@pytest.mark.slow
 def test_every_example_runs_from_top_to_bottom(page, server):
     page.goto(f"{server.url}/docs")
     operations = page.locator(".opblock")
