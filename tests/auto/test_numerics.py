@@ -106,6 +106,23 @@ def large_cohort(rng, samples, features):
     return (factors @ rng.normal(size=(300, features)) + noise).astype(np.float32)
 
 
+def test_a_large_cohort_with_equal_factors_and_a_clear_outcome_gets_enough_steps(monkeypatch):
+    rng, known = np.random.default_rng(0), 3_000
+    expression = 0.1 * rng.normal(size=(known + 300, 150)) @ rng.normal(size=(150, 1_250))
+    expression += rng.normal(size=expression.shape) * rng.uniform(0.3, 0.9, 1_250)
+    expression = (expression - expression[:known].mean(axis=0)).astype(np.float32)
+    signal = expression[:known] @ rng.normal(size=1_250)
+    response = 4 * signal / signal.std() + rng.normal(size=known)
+
+    def scores():
+        basis = learn_basis(expression[:known], np.arange(known), np.zeros(known, int))
+        return fit_ridge(basis, response[None] - response.mean())(expression[known:])[:, 0]
+
+    approximate = scores()
+    monkeypatch.setattr(gram, "LARGEST_EXACT", known)
+    assert np.corrcoef(approximate, scores())[0, 1] > 0.99
+
+
 def test_a_large_cohort_scores_as_with_the_full_eigendecomposition(monkeypatch):
     rng, known = np.random.default_rng(0), gram.LARGEST_EXACT + 50
     expression = large_cohort(rng, known + 300, 1_500)

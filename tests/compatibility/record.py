@@ -12,10 +12,13 @@ import subprocess
 import sys
 import tempfile
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from models.data.simulation import simulate
-from tests.support.service import RISKFOLD, Server
+from tests.support.service import CENSORED, RISKFOLD, Server
 
 QUICK = {"folds": 3, "repeats": 1, "permutations": 19}
 CLASSES = {"label": "subtype"}
@@ -35,6 +38,12 @@ def fill(api):
     reference = {"data": {"cohort": other}, "same_case_mix": True}
     api.ok(api.post(f"/v1/models/{models['linear']}/calibrations", json=reference))
     api.run(other, "validate", model=models["linear"])
+    api.run(other, "validate", model=models["linear"], calibration="own")
+    # Counts are stored in single precision, and several cohorts give a model calibrations.
+    counts = replace(simulated, values=np.exp2(simulated.values).round())
+    pooled = [{"cohort": cohort}, {"cohort": api.upload(counts, slice(50, 79))}]
+    request = {"kind": "train", "data": pooled, "outcome": CENSORED, "validation": QUICK}
+    assert api.wait(api.ok(api.post("/v1/jobs", json=request))["id"])["status"] == "succeeded"
     api.run(cohort, "compare", validation={"folds": 2}, splits=20)
     api.run(cohort, "ifr", CLASSES, iterations=2)
     api.run(cohort, "pathways", CLASSES, gene_sets=sets, iterations=2, trials=2)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from models.methods.kernel import svm
 from models.methods.kernel.evolution import evolve, mutate, tournament
 from models.seed import Seed
 from tests.kernels.cohorts import fitted, nested_auc, options_for, shaped_study, study_of
@@ -40,6 +41,20 @@ def test_a_tie_goes_to_the_linear_kernel_and_its_model_holds_no_patients(method)
 def test_a_types_name_confines_the_search_to_that_type(method, name):
     fit = fitted(shaped_study("xor", n=50), method, selection="none", kernel=name)
     assert fit.chosen["kernel"]["type"] == name
+
+
+def test_the_indefinite_kernel_gets_a_large_cost_only_on_request(monkeypatch):
+    tried, score = {}, svm._score
+
+    def noting(folds, costs, kernel):
+        tried[kernel.type] = costs
+        return score(folds, costs, kernel)
+
+    monkeypatch.setattr(svm, "_score", noting)
+    fitted(shaped_study("xor", n=50), "svm", selection="none")
+    assert (tried["sigmoid"], tried["gaussian"]) == ([0.1, 1], [0.1, 1, 10, 100])
+    fitted(shaped_study("xor", n=50), "svm", selection="none", kernel="sigmoid")
+    assert tried["sigmoid"] == [0.1, 1, 10, 100]
 
 
 def test_the_fitness_by_generation_never_falls():

@@ -17,6 +17,9 @@ from models.stats.smo import smo
 
 # A large C on classes that overlap can take millions of steps that barely move the ranking.
 STEPS_PER_SAMPLE = 200
+# The sigmoid kernel is indefinite, so above this C a solver ends in one of many local optima. One that
+# won the tuning by luck would say nothing of the final fit, so they are tried only on request.
+LARGEST_SIGMOID_COST = 1
 
 
 def prepare(training: TrainingSet, options: SvmOptions) -> Learner:
@@ -40,10 +43,18 @@ def grid(options: SvmOptions, folds: FoldKernels) -> list[Kernel]:
 
 def search(options: SvmOptions, folds: FoldKernels) -> Choice:
     """The kernel and C of the grid with the best tuning AUC."""
-    choices = [_score(folds, sorted(options.c), kernel) for kernel in grid(options, folds)]
+    choices = [_score(folds, _costs(options, kernel), kernel) for kernel in grid(options, folds)]
     # max takes the first of equals.
     best = max(choices, key=lambda choice: choice.auc)
     return best if options.kernel else linear_unless_beaten(folds, best, choices[0])
+
+
+def _costs(options: SvmOptions, kernel: Kernel) -> list[float]:
+    """The values of C to try with a kernel, ascending."""
+    costs = sorted(options.c)
+    if options.kernel or not isinstance(kernel, Sigmoid):
+        return costs
+    return [c for c in costs if c <= LARGEST_SIGMOID_COST] or costs[:1]
 
 
 def _score(folds: FoldKernels, costs: list[float], kernel: Kernel) -> Choice:

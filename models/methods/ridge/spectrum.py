@@ -18,9 +18,9 @@ LOG_PRIOR = -0.5 * np.log(PENALTIES / PRIOR_MEDIAN_PENALTY) ** 2
 REPLICATED_FROM = 1.05
 # Of a large K, this many leading eigenpairs are found.
 LEADING = 64
-# The rest of each fit takes a few Lanczos steps, and many if its likeliest penalty is below this:
-# the smaller the penalty, the slower they converge.
-FEW_STEPS, MANY_STEPS, SMALL_PENALTY = 3, 12, 5
+# The rest of each fit takes Lanczos steps, which converge the slower the smaller the penalty is. So
+# it is done again with each of these numbers, while its likeliest penalty is below the one beside it.
+STEPS_BELOW_PENALTY = ((3, np.inf), (12, 5), (48, 0.5))
 # Random vectors that estimate the rest of the log determinant. They add 1 / PROBES to the variance
 # that the likelihood has from the outcome's own noise.
 PROBES = 16
@@ -43,13 +43,16 @@ class Spectrum:
 
     def projections(
         self, responses: Floats, n_strata: int = 1
-    ) -> Iterator[tuple[Bools | slice, "Projection"]]:
+    ) -> Iterator[tuple[Bools, "Projection"]]:
         """All responses (permutations × samples) in the eigenbasis, then any that need more steps."""
-        yield slice(None), (first := self._project(responses, FEW_STEPS, n_strata))
-        if first.ritz:
-            again = PENALTIES[(first.log_likelihood() + LOG_PRIOR).argmax(axis=1)] < SMALL_PENALTY
-            if again.any():
-                yield again, self._project(responses[again], MANY_STEPS, n_strata)
+        penalty = np.zeros(len(responses))
+        for steps, below in STEPS_BELOW_PENALTY:
+            if not (rows := penalty < below).any():
+                return
+            yield rows, (found := self._project(responses[rows], steps, n_strata))
+            if not found.ritz:
+                return
+            penalty[rows] = PENALTIES[(found.log_likelihood() + LOG_PRIOR).argmax(axis=1)]
 
     def _project(self, responses: Floats, steps: int, n_strata: int) -> "Projection":
         vectors, values, ritz = self.vectors, self.values, None
