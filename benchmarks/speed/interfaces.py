@@ -242,7 +242,7 @@ class Console:
         for name in ("time", "event"):
             form.locator(f"[name='outcome.{name}']").select_option(name)
         form.locator("[name='outcome.horizon']").fill(str(CENSORED["horizon"]))
-        return self.submitting(form, "figure")
+        return self.submitting(form, "figure:has-text('Kaplan-Meier')")
 
     def predict(self):
         self.open(f"/console/models/{self.http.fresh_model()}")

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from benchmarks import accuracy
 from models.analyses import serial
 from models.analyses.compare.folds import with_whole_cohort_filter
-from models.analyses.cross_validation.procedure import training_set
+from models.analyses.cross_validation.training_fold import training_set
 from models.data.assay import infer_assay
 from models.data.genes.gene_sets import GeneSets
 from models.data.normalisation import row_medians

@@ -3,7 +3,8 @@
 import numpy as np
 
 from models.analyses.cross_validation.nested import fold_scores
-from models.analyses.cross_validation.procedure import Procedure, training_set
+from models.analyses.cross_validation.procedure import Procedure
+from models.analyses.cross_validation.training_fold import training_set
 from models.data.outcome import Outcome
 from models.data.resampling.folds import repeated_folds, split_at
 from models.data.resampling.permutations import Permutations

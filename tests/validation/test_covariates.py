@@ -5,7 +5,7 @@ import pytest
 
 from models.analyses import serial
 from models.analyses.batch_correction import CalibrationRequest, correct_batch
-from models.analyses.cross_validation.procedure import training_fold
+from models.analyses.cross_validation.training_fold import training_fold
 from models.analyses.repository import InMemory
 from models.data.clinical_variables.covariates import Covariate, covariate_of
 from models.data.cohort import Annotation, Cohort

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from models.analyses.cross_validation.procedure import training_fold
+from models.analyses.cross_validation.training_fold import training_fold
 from models.analyses.serial import train, validate
 from models.data.cohort import Annotation, Cohort
 from models.data.outcome import Outcome

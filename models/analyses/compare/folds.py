@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from models.analyses.compare.results import Method, Selection
-from models.analyses.cross_validation.procedure import training_fold, training_set
+from models.analyses.cross_validation.training_fold import training_fold, training_set
 from models.arrays import Floats
 from models.data.normalisation_rules import learn_normalisation
 from models.data.resampling.folds import Split

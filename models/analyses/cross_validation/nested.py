@@ -7,11 +7,13 @@ import numpy as np
 
 from models.analyses.cross_validation.baselines import held_out_risks
 from models.analyses.cross_validation.procedure import (
+    Fitted,
     Procedure,
     fit,
     fit_with_risk_map,
     inner_scores,
     quantile_cutoffs,
+    refit,
 )
 from models.arrays import Floats, Ints
 from models.data.clinical_variables.covariates import recorded
@@ -40,6 +42,8 @@ class RealFold:
     """(n_held_out,) for the Cox table, the scores of the same method without the covariates."""
     risks: Floats | None = None
     """(n_held_out, n_times) from this fold's risk curve, at the study's stated times."""
+    genes_shuffled: HeldOutScores | None = None
+    """The `fold_gene_scores` of any permutations that shared the fit."""
 
 
 def real_fold(
@@ -48,11 +52,13 @@ def real_fold(
     procedure: Procedure,
     permutations: Permutations | None = None,
     cohorts: Ints | None = None,
+    of_genes: Permutations | None = None,
 ) -> RealFold:
     """Fit the procedure and its risk map on the split's training rows, and predict its test rows.
 
-    `permutations`, whose first is the real outcome, share the fit. They must need no lighter
-    options and no cut-offs of their own. With `cohorts` (n_samples,), each has its own baseline risk.
+    `permutations`, whose first is the real outcome, share the fit, as do those `of_genes`, which move
+    the covariates too. They must need no lighter options and no cut-offs of their own. With `cohorts`
+    (n_samples,), each has its own baseline risk.
     """
     model = fit_with_risk_map(study, split.train, procedure, split.seed, permutations)
     scores = model.fitted.scores(split.test)
@@ -65,6 +71,7 @@ def real_fold(
         HeldOutScores.of(split.test, scores) if permutations else None,
         model.fitted.scores_without_covariates(split.test) if has_cox_table else None,
         risks,
+        _gene_scores(refit(model.fitted, split.train, of_genes), split) if of_genes else None,
     )
 
 
@@ -84,7 +91,10 @@ def fold_gene_scores(
     study: Study, split: Split, procedure: Procedure, permutations: Permutations
 ) -> HeldOutScores:
     """The genes' part of the test rows' scores under each permutation."""
-    fitted = fit(study, split.train, permutations, procedure.options, split.seed)
+    return _gene_scores(fit(study, split.train, permutations, procedure.options, split.seed), split)
+
+
+def _gene_scores(fitted: Fitted, split: Split) -> HeldOutScores:
     return HeldOutScores.of(split.test, fitted.gene_scores(split.test))
 
 

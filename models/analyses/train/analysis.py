@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 from pydantic import JsonValue
@@ -89,11 +89,9 @@ class Train(Analysis[TrainRequest, Task, Part, Result]):
         if blocks and options.learns_weights and 0 < self.signature_size < self._usable_genes.size:
             most = np.clip(options.shuffles_per_task // self.n_folds, 1, MOST_SIGNATURES_PER_TASK)
             tasks += map(FitRandomSignatures, _blocks(request.random_signatures, int(most)))
-        for block in blocks:
-            if block != shared:
-                tasks += [FitPermutations(r, k, block, genes_only=False) for r, k in places]
-            if covariates:
-                tasks += [FitPermutations(r, k, block, genes_only=True) for r, k in places]
+        tests = (False, True) if covariates else (False,)
+        for block, genes_only in product(blocks[1:] if shared else blocks, tests):
+            tasks += [FitPermutations(r, k, block, genes_only) for r, k in places]
         return tasks
 
     def run(self, task: Task) -> Part:
@@ -104,15 +102,7 @@ class Train(Analysis[TrainRequest, Task, Part, Result]):
                 final = fit_with_risk_map(study, everyone, procedure, self.seed.child("model"))
                 return self._final_model(final)
             case FitFold(repeat, fold, block):
-                split = split_at(self.folds, repeat, fold, self.seed)
-                shared = block and self._permutations(block, genes_only=False)
-                real = nested.real_fold(
-                    self._study_of(split), split, procedure, shared, self.cohort_index
-                )
-                if not (block and real.shuffled):
-                    return FoldScores(real, None)
-                permuted = PermutedScores(block, False, real.shuffled)
-                return FoldScores(replace(real, shuffled=None), permuted)
+                return self._fold(split_at(self.folds, repeat, fold, self.seed), block)
             case FitPermutations(repeat, fold, block, genes_only):
                 split = split_at(self.folds, repeat, fold, self.seed)
                 permutations = self._permutations(block, genes_only=genes_only)
@@ -178,6 +168,20 @@ class Train(Analysis[TrainRequest, Task, Part, Result]):
     def _study_of(self, split: Split) -> Study:
         """The study as one fold sees it."""
         return self.study
+
+    def _fold(self, split: Split, block: Block | None) -> FoldScores:
+        shared = block and self._permutations(block, genes_only=False)
+        adjusted = block if self.analysis_set.variables.covariates else None
+        of_genes = adjusted and self._permutations(adjusted, genes_only=True)
+        real = nested.real_fold(
+            self._study_of(split), split, self.procedure, shared, self.cohort_index, of_genes
+        )
+        permuted = tuple(
+            PermutedScores(block, genes_only, scores)
+            for genes_only, scores in ((False, real.shuffled), (True, real.genes_shuffled))
+            if block and scores
+        )
+        return FoldScores(replace(real, shuffled=None, genes_shuffled=None), permuted)
 
     def _final_model(self, final: FitWithRiskMap) -> FinalModel:
         options, chosen = self.procedure.options, final.fitted.fits.first().chosen
@@ -291,9 +295,9 @@ class Train(Analysis[TrainRequest, Task, Part, Result]):
     ) -> PermutationTest | None:
         by_block = defaultdict(list)
         for part in parts:
-            permuted = part.permuted if isinstance(part, FoldScores) else part
-            if isinstance(permuted, PermutedScores) and permuted.genes_only == genes_only:
-                by_block[permuted.permutations].append(permuted.held_out)
+            for each in part.permuted if isinstance(part, FoldScores) else [part]:
+                if isinstance(each, PermutedScores) and each.genes_only == genes_only:
+                    by_block[each.permutations].append(each.held_out)
         blocks = [(folds, self._shuffled_rows[slice(*block)]) for block, folds in by_block.items()]
         if not blocks:
             return None

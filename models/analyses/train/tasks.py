@@ -92,7 +92,7 @@ class FoldScores:
     """One fold's held-out scores under the real outcome, and any permutations that shared its fit."""
 
     real: RealFold
-    permuted: PermutedScores | None
+    permuted: tuple[PermutedScores, ...]
     purpose: Literal["fold"] = "fold"
 
 
