@@ -34,6 +34,8 @@ Floats = Annotated[NDArray[np.floating[Any]], _BY_POSITION]
 Ints = Annotated[NDArray[np.integer[Any]], _BY_POSITION]
 Bools = Annotated[NDArray[np.bool_], _BY_POSITION]
 ArrayT = TypeVar("ArrayT", bound=NDArray[Any])
+# Transposing this many rows at a time stays in the processor's cache, and takes half the time.
+ROWS_PER_COPY = 256
 
 
 def ratio(top: Floats, bottom: Floats) -> Floats:
@@ -44,6 +46,14 @@ def ratio(top: Floats, bottom: Floats) -> Floats:
 def spaced_rows(rows: ArrayT, most: int) -> ArrayT:
     """Every k-th row from the first, with k just large enough to leave no more than `most`."""
     return cast("ArrayT", rows[:: max(1, -(-len(rows) // most))])
+
+
+def transposed(values: Floats) -> Floats:
+    """A copy of a matrix's transpose, each of whose rows lies together in memory."""
+    copy = np.empty(values.shape[::-1], values.dtype)
+    for start in range(0, len(values), ROWS_PER_COPY):
+        copy[:, start : start + ROWS_PER_COPY] = values[start : start + ROWS_PER_COPY].T
+    return copy
 
 
 def row_bytes(values: Floats, dtype: DTypeLike, most: int) -> Iterator[memoryview]:

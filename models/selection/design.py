@@ -6,15 +6,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import DTypeLike
 
-from models.arrays import Floats, Ints
+from models.arrays import Floats, Ints, transposed
 from models.compiled import compiled
 from models.data.standardisation import gene_sd, inverse_sd
 from models.scoring.scorers import LinearScorer
 
 # A copy of one block takes a few megabytes; narrower blocks would spend their time in Python.
 CELLS_PER_BLOCK, FEWEST_GENES_PER_BLOCK = 500_000, 500
-# Transposing so few samples at a time keeps what is read in the processor's cache.
-SAMPLES_PER_COPY = 128
 
 
 def gene_blocks(n_samples: int, n_genes: int) -> Iterator[slice]:
@@ -52,11 +50,7 @@ class Design:
     @cached_property
     def by_gene(self) -> Floats:
         """The expression as genes × samples, from which a few genes are many times faster to read."""
-        by_gene = np.empty(self.expression.shape[::-1], self.expression.dtype)
-        for start in range(0, len(self.expression), SAMPLES_PER_COPY):
-            block = slice(start, start + SAMPLES_PER_COPY)
-            by_gene[:, block] = self.expression[block].T
-        return by_gene
+        return transposed(self.expression)
 
     def values(
         self, gene_index: Ints, terms: Floats, dtype: DTypeLike = float, rows: Ints | None = None

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from models.arrays import Bools, Floats, Ints, ratio
+from models.arrays import Bools, Floats, Ints, ratio, transposed
 from models.data.standardisation import inverse_sd, sums_of_squares
 from models.data.strata import centred_on
 from models.methods.ridge.gram import Gram
@@ -16,8 +16,6 @@ FEWEST_FOR_SAMPLE_MEAN = 500
 PRINCIPAL_COMPONENTS, PCA_GENES = 20, 2_000
 # Ridge regression takes this many genes, by prior variance. The rest would add little but time.
 SCREENED_GENES = 4_000
-# Transposing this many samples at a time stays in the processor's cache, and takes half the time.
-SAMPLES_PER_COPY = 256
 
 
 @dataclass(frozen=True)
@@ -94,7 +92,7 @@ def learn_basis(expression: Floats, patients: Ints, strata: Ints) -> Basis:
     count = int(varies.sum())
     share = 1 / count if count >= FEWEST_FOR_SAMPLE_MEAN else 0
     sample_mean_weights = (varies * share).astype(expression.dtype)
-    standardised = _by_gene(expression)
+    standardised = transposed(expression).T
     standardised -= (expression @ sample_mean_weights)[:, None]
     norm = column_norms(standardised) * varies
     most_variable = standardised[:, _largest(norm, PCA_GENES)]
@@ -125,14 +123,6 @@ def learn_basis(expression: Floats, patients: Ints, strata: Ints) -> Basis:
 def column_norms(values: Floats) -> Floats:
     """The Euclidean norm of each column. For a centred gene it is √n standard deviations."""
     return np.sqrt(sums_of_squares(values))
-
-
-def _by_gene(values: Floats) -> Floats:
-    """A copy in which each column's values lie together in memory."""
-    copy = np.empty(values.shape, values.dtype, order="F")
-    for start in range(0, len(values), SAMPLES_PER_COPY):
-        copy[start : start + SAMPLES_PER_COPY] = values[start : start + SAMPLES_PER_COPY]
-    return copy
 
 
 def _varies(values: Floats) -> Bools:
