@@ -6,6 +6,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 from xdist.scheduler import LoadFileScheduling
 
 from models.data.simulation import simulate
@@ -13,6 +14,8 @@ from tests.support.service import Server
 
 settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+# A plug-in may have loaded NumPy already, and threads round otherwise than a worker does.
+threadpool_limits(1)
 
 
 class ByFileOrDeployment(LoadFileScheduling):

@@ -48,7 +48,8 @@ def test_validate_gives_the_result_that_a_job_gives(api, simulated, trained, coh
     job = api.run(api.upload(simulated, slice(120, None)), "validate", model=trained["model"])
     assert result.evidence.n == 80
     # The service gives the cohort an id and a name, and serves the samples at a route of their own.
-    job["cohorts"][0] |= {"cohort": "new", "name": None}
+    # It also remembers other tests' validations of this model.
+    job["cohorts"][0] |= {"cohort": "new", "name": None, "same_patients_as": None}
     assert result.model_dump(mode="json", exclude={"sample_predictions"}) == job
 
 
