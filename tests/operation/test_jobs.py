@@ -13,19 +13,19 @@ from tests.support.deployment import Embedded, deployed
 from tests.support.service import is_alive, until
 
 QUICK = {"validation": {"folds": 3, "repeats": 1, "permutations": 0}}
-MANY_TASKS = {
+RANKING_ALL_GENES = {
     "method": "pls",
     "t_test_p": 1,
     "variable_share": 1,
     "depths": list(range(290, 300)),
+}
+MANY_TASKS = {
+    **RANKING_ALL_GENES,
     "splits": 2_000,
     "validation": {"folds": 100, "permutations": 999},
 }
 SLOW_TASKS = {
-    "method": "pls",
-    "t_test_p": 1,
-    "variable_share": 1,
-    "depths": list(range(290, 300)),
+    **RANKING_ALL_GENES,
     "splits": 100_000,
     "tuning_folds": 10,
     "validation": {"permutations": 0},

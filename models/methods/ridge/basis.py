@@ -51,9 +51,14 @@ class Basis:
         return replace(self, spectrum=Spectrum.of(self.gram.among(rows, self.strata)), rows=rows)
 
     @property
+    def strata_of_rows(self) -> Ints:
+        """The stratum of each sample whose outcome is fitted."""
+        return self.strata if self.rows is None else self.strata[self.rows]
+
+    @property
     def n_strata(self) -> int:
         """Centring within each costs a degree of freedom."""
-        return np.unique(self.strata if self.rows is None else self.strata[self.rows]).size
+        return np.unique(self.strata_of_rows).size
 
     def padded(self, values: Floats) -> Floats:
         """Permutations × samples from permutations × `rows`, with 0 for the other samples."""
@@ -67,7 +72,7 @@ class Basis:
         """Permutations × `rows`, centred within strata, from centred permutations × samples."""
         if self.rows is None:
             return scores
-        return centred_on(scores.T[self.rows], self.strata[self.rows]).T
+        return centred_on(scores.T[self.rows], self.strata_of_rows).T
 
     def standardise(self, expression: Floats) -> Floats:
         """New samples × genes, centred at the training means, on the scale of `standardised`."""

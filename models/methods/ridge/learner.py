@@ -61,7 +61,7 @@ class AllGenes:
     basis: Basis
 
     def __call__(self, targets: Targets) -> AutoFits:
-        weights, clinical, ridge = _fit(self.basis, targets, self.basis.strata)
+        weights, clinical, ridge = _fit(self.basis, targets)
         return AutoFits(ridge, weights, clinical, {"panel": None})
 
     def scores_from(self, targets: Targets, rows: Ints) -> Floats:
@@ -69,7 +69,7 @@ class AllGenes:
         basis, strata = self.basis, self.basis.strata
         terms = centred_on(targets.covariates.swapaxes(0, 1), strata, rows).swapaxes(0, 1)
         known = Targets(targets.outcome[rows], terms[:, rows])
-        weights, _, ridge = _fit(basis.for_rows(rows), known, strata[rows])
+        weights, _, ridge = _fit(basis.for_rows(rows), known)
         scores = ridge.of_basis() + np.matvec(terms, weights).T
         return centred_on(scores, strata, rows)
 
@@ -86,16 +86,16 @@ def prepare(training: TrainingSet, options: AutoOptions) -> Learner:
     )
 
     def fit(targets: Targets) -> AutoFits:
-        weights, clinical, ridge = _fit(basis, targets, training.strata)
+        weights, clinical, ridge = _fit(basis, targets)
         panels, chosen = to_panel(ridge, targets.outcome)
         return AutoFits(panels, weights, clinical, chosen)
 
     return fit
 
 
-def _fit(basis: Basis, targets: Targets, strata: Ints) -> tuple[Floats, Floats, RidgeFit]:
+def _fit(basis: Basis, targets: Targets) -> tuple[Floats, Floats, RidgeFit]:
     """The covariates' weights and scores, and the genes' fit to what those leave."""
-    responses, terms = response(targets.outcome, strata), targets.covariates
+    responses, terms = response(targets.outcome, basis.strata_of_rows), targets.covariates
     penalty = CLINICAL_PENALTY * terms.shape[2] * np.eye(terms.shape[2])
     weights = np.linalg.solve(terms.mT @ terms + penalty, terms.mT @ responses[..., None])[..., 0]
     clinical = np.matvec(terms, weights)
